@@ -13,19 +13,20 @@ from threadpoolctl import threadpool_limits
 
 from causalbench_ciln.channel import Blend
 from causalbench_ciln.networks import Networks, Problem
-from causalbench_ciln.schedules import QUICK_BATCH, batches
-from causalbench_ciln.stack import NETWORKS_PER_STACK, make_stack
+from causalbench_ciln.schedules import QUICK_BATCH, QUICK_STEPS, batches
+from causalbench_ciln.stack import NETWORKS_PER_STACK, Step, make_stack
 from causalbench_ciln.windows import Windows
 from causalbench_datasets.series import CilnSynthetic
 
 VARIABLES, LAGS, HIDDEN, PRICE = 30, 3, (8, 8), 0.01
-INPUTS = VARIABLES * LAGS
+INPUTS, STEPS = VARIABLES * LAGS, QUICK_STEPS // 10
 LAYERS = list(pairwise([INPUTS, *HIDDEN, 1]))
 
-Step = Callable[[], object]
+Work = Callable[[], object]
 
 
-def stacked_step(windows: Windows, rng: np.random.Generator) -> Step:
+def stacked_steps(windows: Windows, rng: np.random.Generator) -> Work:
+    """As many steps as `ciln` takes at a time, with the drawing of their rows and noise."""
     stacks, size = [], NETWORKS_PER_STACK["cpu"]
     for first in range(0, VARIABLES, size):
         targets = windows.present.T[first : first + size, :, None]
@@ -33,10 +34,10 @@ def stacked_step(windows: Windows, rng: np.random.Generator) -> Step:
         stacks.append(make_stack(problem, Networks.initial(problem, HIDDEN, rng), "cpu"))
         stacks[-1].set_prices(np.array(PRICE))
     source = batches(len(windows), QUICK_BATCH, HIDDEN[0], rng)
-    return lambda: [stack.step(*next(source), 0.01, 0.03) for stack in stacks]
+    return lambda: [stack.train([Step(*next(source), 0.01, 0.03) for _ in range(STEPS)]) for stack in stacks]
 
 
-def plain_step(windows: Windows, rng: np.random.Generator) -> Step:
+def plain_step(windows: Windows, rng: np.random.Generator) -> Work:
     past, present = torch.tensor(windows.past(slice(None))).view(-1, LAGS, VARIABLES), torch.tensor(windows.present)
     models = []
     for _ in range(VARIABLES):
@@ -57,7 +58,7 @@ def plain_step(windows: Windows, rng: np.random.Generator) -> Step:
     return step
 
 
-def seconds(work: Step, repeats: int) -> float:
+def seconds(work: Work, repeats: int) -> float:
     start = time.process_time()
     for _ in range(repeats):
         work()
@@ -68,9 +69,10 @@ def main() -> None:
     rng = np.random.default_rng(0)
     windows = Windows.of(CilnSynthetic(variables=VARIABLES).load(0, {}).data, LAGS)
     square = rng.standard_normal((1024, 1024), dtype=np.float32)
-    timed = [(stacked_step(windows, rng), 100), (plain_step(windows, rng), 5), (lambda: square @ square, 3)]
+    timed = [(stacked_steps(windows, rng), 1), (plain_step(windows, rng), 5), (lambda: square @ square, 3)]
     # Taking turns spreads any change in the machine's load over all three.
     stacked, plain, product = np.median([[seconds(*one) for one in timed] for _ in range(9)], axis=0)
+    stacked /= STEPS
     print(f"stacked: {1e3 * stacked:.2f} ms a step; plain: {1e3 * plain:.1f} ms")
     print(f"ratio: {plain / stacked:.1f}")
 

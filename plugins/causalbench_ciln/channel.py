@@ -14,9 +14,6 @@ class Channel(Protocol):
     def gains(self, gates: Any, library: Any = np) -> tuple[Any, Any]:
         """The signal and noise gains. `library` is numpy or torch."""
 
-    def slopes(self, signal: np.ndarray, noise: np.ndarray) -> tuple[Any, Any, Any]:
-        """The derivatives of the two gains and of the information with respect to the gate."""
-
 
 def information(channel: Channel, gates: Any, library: Any = np) -> Any:
     """½ log(1 + 1/χ²): the most nats that pass through a channel with relative noise scale χ."""
@@ -35,10 +32,6 @@ class Blend:
         signal = 1 / library.sqrt(1 + scale * scale)
         return signal, scale * signal
 
-    def slopes(self, signal: np.ndarray, noise: np.ndarray) -> tuple[Any, Any, Any]:
-        both = signal * noise
-        return -both * noise, both * signal, -signal * signal
-
 
 class Additive:
     """x + χε, with χ itself learned, as in the paper."""
@@ -48,6 +41,3 @@ class Additive:
 
     def gains(self, gates: Any, library: Any = np) -> tuple[Any, Any]:
         return library.ones_like(gates), gates
-
-    def slopes(self, signal: np.ndarray, noise: np.ndarray) -> tuple[Any, Any, Any]:
-        return 0, 1, -1 / (noise * (1 + noise * noise))

@@ -14,7 +14,7 @@ from causalbench_ciln.plus.controls import Adjuster
 from causalbench_ciln.plus.curves import with_curves
 from causalbench_ciln.plus.evidence import chi_square_evidence
 from causalbench_ciln.plus.fitting import predict
-from causalbench_ciln.stack import make_stack
+from causalbench_ciln.stack import Step, make_stack
 from causalbench_ciln.windows import Windows
 
 
@@ -52,8 +52,7 @@ def test_predictions_are_the_trainers_without_noise_and_muting_zeroes_inputs():
     targets = rng.standard_normal((1, 98, 1), dtype=np.float32)
     problem = Problem(windows, targets, np.ones((1, 98), bool), np.arange(6), Blend())
     stack, rows = make_stack(problem, Networks.initial(problem, (8, 8), rng), "cpu"), np.arange(98)
-    for _ in range(30):
-        stack.step(rows, rng.standard_normal((98, 8), dtype=np.float32), 0.03, 0.1)
+    stack.train([Step(rows, rng.standard_normal((98, 8), dtype=np.float32), 0.03, 0.1) for _ in range(30)])
     stack.take_errors()
     stack.measure(rows, np.zeros((98, 8), np.float32))
     past, muted = windows.past(rows), np.arange(6)[None] % 3 == 1

@@ -1,10 +1,15 @@
 """The CPU kernels against a plain network under autograd, and against the torch stack."""
 
+import os
+import platform
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from numba.core.codegen import get_host_cpu_features
 
 import causalbench as cb
 from causalbench_ciln.channel import Additive, Blend
@@ -127,6 +132,22 @@ def test_torch_stack_follows_the_same_path(shape, device):
         assert np.abs(found - start).max() > 0.005
 
 
+@pytest.mark.skipif("+avx2" not in get_host_cpu_features(), reason="needs a processor that can act as a lesser one")
+@pytest.mark.parametrize(
+    ("features", "machine", "lanes_and_tile"), [("+avx,+avx2,+fma", platform.machine(), (8, 4)), ("", "arm64", (4, 8))]
+)
+def test_kernels_shaped_for_other_registers_agree_too(features, machine, lanes_and_tile, tmp_path):
+    code = f"""
+import sys, unittest.mock, numba, pytest
+with unittest.mock.patch("platform.machine", return_value={machine!r}):
+    from causalbench_ciln.cpu.lanes import LANES, TILE
+assert (LANES, TILE) == {lanes_and_tile}
+sys.exit(pytest.main([{__file__!r}, "-n0", "-p", "no:cacheprovider", "-k", "autograd or same_path or beside"]))
+"""
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
+
+
 def test_a_network_trains_the_same_beside_any_others():
     problem, networks = make(count=16)
     alone = replace(problem, targets=problem.targets[9:10], trains=problem.trains[9:10])
@@ -136,6 +157,5 @@ def test_a_network_trains_the_same_beside_any_others():
     stacks = [lanes(problem, networks), lanes(alone, single)]
     for stack in stacks:
         source = batches(len(problem.windows), 32, 8, np.random.default_rng(4))
-        for _ in range(20):
-            stack.step(*next(source), 0.01, 0.03)
+        stack.train([Step(*next(source), 0.01, 0.03) for _ in range(20)])
     np.testing.assert_allclose(stacks[0].networks().gates[9], stacks[1].networks().gates[0], atol=1e-6)

@@ -1,87 +1,110 @@
-"""A first layer whose inputs each pass through a learned curve: a combination of four shared features.
+"""A first layer whose inputs each pass through a learned curve: a combination of four shared features."""
 
-The bent inputs are made a few at a time, so that they never leave the processor's first cache.
-"""
+from typing import Any
 
 import numpy as np
 
-from causalbench_ciln.cpu.kernels import product
 from causalbench_ciln.cpu.lanes import (
-    PACKED,
-    SHARED,
+    STRIP,
     TILE,
+    add_products,
+    inlined,
     kernel,
+    root,
     store,
+    strip,
     tile,
-    total,
     unit,
-    zero_unit,
+    zero_strip,
 )
 
-ROWS_IN_CACHE = 32
-"""The deltas of this many rows stay in the first cache while every input passes over them."""
+_INPUTS_IN_CACHE = 24
 
 
-@kernel((SHARED, PACKED, PACKED, PACKED, PACKED))
-def curved_product(
-    features: np.ndarray, curves: np.ndarray, weight: np.ndarray, bent: np.ndarray, out: np.ndarray
-) -> None:
-    """`out = bent @ weight`, where `bent[row, input] = features[row, 4 * input : 4 * input + 4] @ curves[input]`.
-
-    `bent` is room for a few rows of that.
-    """
-    for first in range(0, len(features), len(bent)):
-        rows = min(len(bent), len(features) - first)
-        for source in range(weight.shape[0]):
-            c0, c1 = unit(curves, source, 0), unit(curves, source, 1)
-            c2, c3 = unit(curves, source, 2), unit(curves, source, 3)
-            for row in range(first, first + rows):
-                f0, f1 = unit(features, row, 4 * source), unit(features, row, 4 * source + 1)
-                f2, f3 = unit(features, row, 4 * source + 2), unit(features, row, 4 * source + 3)
-                store(bent, row - first, source, f0 * c0 + f1 * c1 + f2 * c2 + f3 * c3)
-        product(bent[:rows], weight, out[first : first + rows], False)
+@inlined
+def _four(array: np.ndarray, row: int, first: int) -> Any:
+    return (
+        unit(array, row, first),
+        unit(array, row, first + 1),
+        unit(array, row, first + 2),
+        unit(array, row, first + 3),
+    )
 
 
-@kernel((SHARED, PACKED, PACKED, PACKED, PACKED, PACKED, PACKED))
+@inlined
+def _store_four(array: np.ndarray, row: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    store(array, row, 0, a)
+    store(array, row, 1, b)
+    store(array, row, 2, c)
+    store(array, row, 3, d)
+
+
+@inlined
+def _inner(left: Any, right: Any) -> Any:
+    return left[0] * right[0] + left[1] * right[1] + left[2] * right[2] + left[3] * right[3]
+
+
+@kernel
+def add_curved_product(features: np.ndarray, curves: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
+    """Add `bent @ weight`, where `bent[row, input] = features[row, 4 * input : 4 * input + 4] @ curves[input]`."""
+    inputs, width = weight.shape[:2]
+    for start in range(0, inputs, _INPUTS_IN_CACHE):
+        for column in range(0, width, TILE):
+            for first in range(0, len(features), 2):
+                second = min(first + 1, len(features) - 1)
+                a, b = tile(out, first, column), tile(out, second, column)
+                for source in range(start, min(start + _INPUTS_IN_CACHE, inputs)):
+                    curve, factor = _four(curves, source, 0), tile(weight, source, column)
+                    a += _inner(_four(features, first, 4 * source), curve) * factor
+                    b += _inner(_four(features, second, 4 * source), curve) * factor
+                store(out, first, column, a)
+                store(out, second, column, b)
+
+
+@kernel
 def curved_product_backward(
     features: np.ndarray,
+    start: int,
+    stop: int,
     curves: np.ndarray,
     weight: np.ndarray,
     deltas: np.ndarray,
-    room: np.ndarray,
     curve_gradient: np.ndarray,
     weight_gradient: np.ndarray,
 ) -> None:
-    """Both gradients. The curves have unit length, so theirs is the part that keeps the length.
+    """Add to both gradients, for the inputs from `start` to `stop`.
 
-    `room` is (2, ROWS_IN_CACHE, lanes), for one bent input and for the slope of the loss in it.
+    Both follow from the features' products with the deltas. That is a third more arithmetic than going through the
+    bent input, but quicker, because no product waits for another.
     """
-    curve_gradient[:], weight_gradient[:] = 0, 0
-    for first in range(0, len(features), ROWS_IN_CACHE):
-        rows = min(ROWS_IN_CACHE, len(features) - first)
-        for source in range(weight.shape[0]):
-            c0, c1 = unit(curves, source, 0), unit(curves, source, 1)
-            c2, c3 = unit(curves, source, 2), unit(curves, source, 3)
-            for row in range(rows):
-                f0, f1 = unit(features, first + row, 4 * source), unit(features, first + row, 4 * source + 1)
-                f2, f3 = unit(features, first + row, 4 * source + 2), unit(features, first + row, 4 * source + 3)
-                store(room, 0, row, f0 * c0 + f1 * c1 + f2 * c2 + f3 * c3)
-                store(room, 1, row, zero_unit())
-            for column in range(0, weight.shape[1], TILE):
-                factor, summed = tile(weight, source, column), tile(weight_gradient, source, column)
-                for row in range(rows):
-                    delta = tile(deltas, first + row, column)
-                    summed += unit(room, 0, row) * delta
-                    store(room, 1, row, unit(room, 1, row) + total(delta * factor))
-                store(weight_gradient, source, column, summed)
-            g0 = g1 = g2 = g3 = zero_unit()
-            for row in range(rows):
-                f0, f1 = unit(features, first + row, 4 * source), unit(features, first + row, 4 * source + 1)
-                f2, f3 = unit(features, first + row, 4 * source + 2), unit(features, first + row, 4 * source + 3)
-                slope = unit(room, 1, row)
-                g0, g1, g2, g3 = g0 + f0 * slope, g1 + f1 * slope, g2 + f2 * slope, g3 + f3 * slope
-            outward = g0 * c0 + g1 * c1 + g2 * c2 + g3 * c3
-            store(curve_gradient, source, 0, unit(curve_gradient, source, 0) + g0 - outward * c0)
-            store(curve_gradient, source, 1, unit(curve_gradient, source, 1) + g1 - outward * c1)
-            store(curve_gradient, source, 2, unit(curve_gradient, source, 2) + g2 - outward * c2)
-            store(curve_gradient, source, 3, unit(curve_gradient, source, 3) + g3 - outward * c3)
+    for source in range(start, stop):
+        for column in range(0, weight.shape[1], STRIP):
+            a = b = c = d = zero_strip()
+            for row in range(len(features)):
+                feature, delta = _four(features, row, 4 * source), strip(deltas, row, column)
+                a += feature[0] * delta
+                b += feature[1] * delta
+                c += feature[2] * delta
+                d += feature[3] * delta
+            by_weight = _inner((a, b, c, d), _four(curves, source, 0))
+            store(weight_gradient, source, column, strip(weight_gradient, source, column) + by_weight)
+            factor = strip(weight, source, column)
+            for index, summed in enumerate((a, b, c, d)):
+                store(curve_gradient, source, index, add_products(unit(curve_gradient, source, index), summed, factor))
+
+
+@kernel
+def keep_tangent(gradient: np.ndarray, curves: np.ndarray) -> None:
+    """The curves have unit length, so their gradient is the part that keeps the length."""
+    for source in range(len(curves)):
+        g, c = _four(gradient, source, 0), _four(curves, source, 0)
+        out = _inner(g, c)
+        _store_four(gradient, source, g[0] - out * c[0], g[1] - out * c[1], g[2] - out * c[2], g[3] - out * c[3])
+
+
+@kernel
+def normalize(curves: np.ndarray) -> None:
+    for source in range(len(curves)):
+        curve = _four(curves, source, 0)
+        shrink = 1 / root(_inner(curve, curve))
+        _store_four(curves, source, curve[0] * shrink, curve[1] * shrink, curve[2] * shrink, curve[3] * shrink)

@@ -1,41 +1,47 @@
 """Vector values for numba kernels, with one network in each lane.
 
 A kernel written with these reads like the code of one network and trains `LANES` of them. Arrays are float32 with
-shape (rows, units, LANES) and contiguous lanes. A value is one unit, or a tile of `TILE` adjacent units; arithmetic
-broadcasts numbers and units over tiles. LLVM maps the vectors to whatever registers the processor has.
+shape (rows, units, LANES) and contiguous lanes. A value is one unit, which is one register, or a tile of `TILE`
+adjacent units; arithmetic broadcasts numbers and units over tiles.
 
-numba's disk cache does not watch this file: after changing it, delete `__pycache__` beside it.
+numba's disk cache watches only `descent.py`: after changing a file that it uses, delete `__pycache__` beside it.
 """
 
+import math
 import operator
-from collections.abc import Callable
+import platform
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from causalbench.toolkit.compiled import compiled
 
-LANES = 16
-# AVX-512 has four times the registers' room of AVX2 and of ARM's NEON.
-TILE = 8 if "+avx512f" in get_host_cpu_features() else 2
+def _registers() -> tuple[int, int]:
+    """How many vector registers the compiler may use, and how many numbers each holds."""
+    asked = vars(config)["CPU_FEATURES"]
+    features = (get_host_cpu_features() if asked is None else asked).split(",")
+    if "+avx512f" in features:
+        return 32, 16
+    if "+avx" in features:
+        return 16, 8
+    return 32 if platform.machine().lower() in ("aarch64", "arm64") else 16, 4
+
+
+_REGISTERS, LANES = _registers()
+NUMBERS_IN_A_CACHE_LINE = 16
+TILE = _REGISTERS // 4
 STRIP = TILE // 2
-"""Four strips of sums keep the multipliers busy, and leave registers for the factors."""
-
-PACKED = types.float32[:, :, ::1]
-STRIDED = types.float32[:, :, :]
-SHARED = types.float32[:, :]
+"""Four strips of sums keep the multipliers busy, and leave half of the registers for the factors."""
 
 # Kernels call an intrinsic without its first argument, which numba's annotations do not express.
 intrinsic: Any = numba.extending.intrinsic
-
-
-def kernel(*signatures: tuple[Any, ...]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Compile on import, or load from the disk cache."""
-    return compiled([types.void(*arguments) for arguments in signatures], error_model="numpy", nogil=True)
+_njit: Any = numba.njit
+kernel = _njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+"""For functions that only compiled code calls, and caches. They allocate nothing, and so count no references."""
+inlined = _njit(inline="always")
 
 
 class Vector(types.Type):
@@ -102,6 +108,33 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @intrinsic
+def block(typing: Any, array: Any, places: Any, which: Any) -> Any:
+    """`array[start : start + rows * units].reshape(rows, units, LANES)`, where those three are `places[which]`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def number(value: int) -> Any:
+            return context.get_constant(types.intp, value)
+
+        def pointer(kind: Any, value: Any, *indices: Any) -> Any:
+            whole = context.make_array(kind)(context, builder, value)
+            return cgutils.get_item_pointer(context, builder, kind, whole, indices, wraparound=True)
+
+        start, rows, units = (builder.load(pointer(places, values[1], values[2], number(one))) for one in range(3))
+        part, size = context.make_array(array)(context, builder), context.get_abi_sizeof(ir.FloatType())
+        context.populate_array(
+            part,
+            data=pointer(array, values[0], start, number(0), number(0)),
+            shape=[rows, units, number(LANES)],
+            strides=[builder.mul(units, number(LANES * size)), number(LANES * size), number(size)],
+            itemsize=size,
+            meminfo=None,
+        )
+        return part._getvalue()
+
+    return array(array, places, types.intp), lower
+
+
+@intrinsic
 def unit(typing: Any, array: Any, row: Any, column: Any) -> Any:
     """`array[row, column]`: a vector, or a number if the array has no lanes because all networks share it."""
     return (Vector(1) if array.ndim == 3 else types.float32)(array, row, column), _load
@@ -128,6 +161,20 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start bringing `array[row, column]` to the second cache, and go on without waiting."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, number = _address(context, builder, signature, values, ir.IntType(8)), ir.IntType(32)
+        function = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        to_read, second_cache, data = number(0), number(2), number(1)
+        declared = cgutils.get_or_insert_function(builder.module, function, "llvm.prefetch.p0")
+        builder.call(declared, [address, to_read, second_cache, data])
+
+    return types.void(array, row, column), lower
+
+
+@intrinsic
 def zero_unit(typing: Any) -> Any:
     return Vector(1)(), lambda context, builder, signature, values: Vector(1).llvm(None)
 
@@ -143,17 +190,17 @@ def zero_tile(typing: Any) -> Any:
 
 
 @intrinsic
-def total(typing: Any, value: Any) -> Any:
-    """The sum of a tile's units."""
+def add_products(typing: Any, start: Any, left: Any, right: Any) -> Any:
+    """The unit `start` plus the products of two tiles or strips, unit by unit."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (rest,) = values
-        while (half := rest.type.count // 2) >= LANES:
-            low, high = (_pick(builder, rest, list(range(start, start + half))) for start in (0, half))
-            rest = builder.fadd(low, high, flags=["contract"])
-        return rest
+        summed, *tiles = values
+        for first in range(0, left.llvm.count, LANES):
+            factors = (_pick(builder, one, list(range(first, first + LANES))) for one in tiles)
+            summed = builder.fadd(summed, builder.fmul(*factors, flags=["contract"]), flags=["contract"])
+        return summed
 
-    return Vector(1)(value), lower
+    return start(start, left, right), lower
 
 
 @intrinsic
@@ -173,3 +220,34 @@ def root(typing: Any, value: Any) -> Any:
         return builder.call(cgutils.get_or_insert_function(builder.module, function, name), values)
 
     return value(value), lower
+
+
+@intrinsic
+def at_least(typing: Any, value: Any, floor: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one, other = _operands(context, builder, signature, values)
+        return builder.select(builder.fcmp_ordered("<", one, other), other, one)
+
+    return value(value, floor), lower
+
+
+_MANTISSA_BITS = 23
+_ROUNDER = 1.5 * 2**_MANTISSA_BITS + 127
+"""Adding this rounds a float32 to a whole number, and leaves that in the lowest bits with the exponent's bias."""
+
+
+@intrinsic
+def _lowest_bits_as_exponent(typing: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(32), value.llvm.count)
+        return builder.bitcast(builder.shl(builder.bitcast(values[0], bits), bits(_MANTISSA_BITS)), value.llvm)
+
+    return value(value), lower
+
+
+@inlined
+def exponential(value: Any) -> Any:
+    """exp(value), within 1e-5 of its size between -80 and 80, and with no call out of the vector registers."""
+    rounded = value * (1 / math.log(2)) + _ROUNDER
+    x = value - (rounded - _ROUNDER) * math.log(2)
+    return (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))) * _lowest_bits_as_exponent(rounded)
