@@ -52,7 +52,7 @@ def _pulls(fit: Fit, positions: np.ndarray, subjects: np.ndarray, count: int) ->
 
     A subject has drawn the fit towards itself in proportion to its weight, which the divisor undoes.
     """
-    influence = fit.influence(positions)
+    influence = fit.design.influence(positions)
     pulls, weights = np.zeros((2, count, len(positions)))
     np.add.at(pulls, subjects, influence * fit.residuals[:, None])
     np.add.at(weights, subjects, influence**2)

@@ -17,9 +17,9 @@ _MOST_BINS, _FEWEST_BINS, _ROWS_A_BIN = 20, 5, 100
 
 
 class Curve:
-    """In the goal's standard deviations, at `values` of the cause in its own units."""
+    """For one column and lag, in any fit: in the goal's standard deviations, at `values` of the cause in its units."""
 
-    def __init__(self, sample: Sample, fit: Fit, column: int, lag: int) -> None:
+    def __init__(self, sample: Sample, column: int, lag: int) -> None:
         recorded = sample.recorded(column, lag)
         self.values = np.unique(recorded)
         if len(self.values) > _MOST_LISTED_VALUES:
@@ -28,42 +28,54 @@ class Curve:
             self.values = np.linspace(low, high, _POINTS)
 
         # Holding a smooth cause's other lags fixed would show the response to a jolt that the data never hold.
-        lines, here = fit.design.find([column], Kind.LINE), sample.at(column, lag)
+        here = sample.at(column, lag)
         here -= here.mean()
-        products = np.array([here @ sample.at(column, other) for other in fit.design.terms[lines, 2]])
+        products = np.array([here @ sample.at(column, other) for other in range(sample.depth + 1)])
         self._following = products / max(here @ here, np.finfo(float).tiny) / sample.scales[column]
-        self._fit, self._recorded, self._spline = fit, recorded, sample.spline(column, lag)
-        self._positions = np.concatenate([lines, fit.design.find([column], Kind.BEND, lag)])
+        self._column, self._lag, self._mean, self._spline = column, lag, recorded.mean(), sample.spline(column, lag)
 
-    def _weights(self, values: np.ndarray) -> np.ndarray:
-        return np.hstack([np.outer(values - self._recorded.mean(), self._following), self._spline(values)])
+        self._bins = _bins(recorded)
+        self._sizes = np.bincount(self._bins)
+        self._bin_values = self._bin_means(recorded)
+        bends = [self._bin_means(one) for one in self._spline(recorded).T]
+        self._bin_bends = np.reshape(bends, (-1, len(self._sizes))).T
 
-    def intervals(self) -> np.ndarray:
-        return self._fit.intervals(self._positions, self._weights(self.values), robust=True)
+    def _bin_means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._bins, values) / self._sizes
 
-    def turns(self) -> bool:
+    def _weights(self, fit: Fit, values: np.ndarray, bends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the cause's coefficients, and the weights by which they sum to the response."""
+        lines = fit.design.find([self._column], Kind.LINE)
+        positions = np.concatenate([lines, fit.design.find([self._column], Kind.BEND, self._lag)])
+        return positions, np.hstack([np.outer(values - self._mean, self._following[fit.design.terms[lines, 2]]), bends])
+
+    def intervals(self, fit: Fit) -> np.ndarray:
+        return fit.intervals(*self._weights(fit, self.values, self._spline(self.values)), robust=True)
+
+    def turns(self, fit: Fit) -> bool:
         """Whether the response clearly both rises and falls.
 
         A spline overshoots where a steep response levels off. So the cause's values are put in bins, and each bin's
         response is the curve's mean there plus the mean residual, which takes the overshoot back.
         """
-        recorded, residuals = self._recorded, self._fit.residuals
-        count = np.clip(len(recorded) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS)
-        borders = np.quantile(recorded, np.arange(1, count) / count)
-        # Equal values share a bin, which is their own if they span a border.
-        places = np.searchsorted(borders, recorded, "left") + np.searchsorted(borders, recorded, "right")
-        bins = [places == place for place in np.unique(places)]
-        weights = self._weights(recorded)
-        means = np.array([weights[rows].mean(axis=0) for rows in bins])
-        misses, sizes = np.array([residuals[rows].mean() for rows in bins]), np.sum(bins, axis=1)
-        noise = np.array([max(residuals.var(), residuals[rows].var()) for rows in bins]) / sizes
+        positions, means = self._weights(fit, self._bin_values, self._bin_bends)
+        misses = self._bin_means(fit.residuals)
+        noise = np.maximum(fit.residuals.var(), self._bin_means(fit.residuals**2) - misses**2) / self._sizes
 
-        lower, higher = np.triu_indices(len(bins), 1)
-        changes, errors = self._fit.contrasts(self._positions, means[higher] - means[lower], robust=True)
+        lower, higher = np.triu_indices(len(means), 1)
+        changes, errors = fit.contrasts(positions, means[higher] - means[lower], robust=True)
         changes += misses[higher] - misses[lower]
         clear = changes[np.abs(changes) > _CLEAR_CHANGE * np.maximum(errors, np.sqrt(noise[higher] + noise[lower]))]
         rise, fall = clear.max(initial=0), -clear.min(initial=0)
         return bool(min(rise, fall) > _REAL_TURN * max(rise, fall))
+
+
+def _bins(values: np.ndarray) -> np.ndarray:
+    """The number of each value's bin. Equal values share a bin, which is their own if they span a border."""
+    count = np.clip(len(values) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS)
+    borders = np.quantile(values, np.arange(1, count) / count)
+    places = np.searchsorted(borders, values, "left") + np.searchsorted(borders, values, "right")
+    return (np.cumsum(np.bincount(places) > 0) - 1).astype(np.uint8)[places]
 
 
 def by_category(sample: Sample, fit: Fit, variable: int, lag: int) -> np.ndarray:

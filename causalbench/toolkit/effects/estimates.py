@@ -5,7 +5,8 @@ the present of its same-step causes. A linear model takes all variables, and so 
 curved one takes as many as the rows can bear, found causes first, and adds a spline for each found cause that bends.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,9 +16,10 @@ from causalbench.data.graph import Graph, benjamini_hochberg
 from causalbench.errors import InputError
 from causalbench.toolkit.adjust import Adjusted
 from causalbench.toolkit.effects.curves import Curve, by_category
-from causalbench.toolkit.effects.growth import FEWEST_SPARE_ROWS, if_bent, with_bends, with_lines
+from causalbench.toolkit.effects.growth import FEWEST_SPARE_ROWS, with_bends, with_lines, with_needed_bends
 from causalbench.toolkit.effects.legend import Legend
-from causalbench.toolkit.effects.regression import Design, Fit, Inputs, Kind, share
+from causalbench.toolkit.effects.measures import MEASURES, Measurer
+from causalbench.toolkit.effects.regression import Design, Fit, Kind
 from causalbench.toolkit.effects.sample import Sample
 
 if TYPE_CHECKING:
@@ -27,7 +29,6 @@ _MOST_EDGES = 5000
 """All edges among 71 variables. In a larger graph the found and the strongest ones are measured."""
 _REAL_CHANGE = 0.25
 """Of the slope. In a long recording nearly every slope differs a little between the halves."""
-_MEASURES = ("slope", "slope_low", "slope_high", "sign", "share", "change", "change_p_value")
 
 
 def with_effects(graph: Graph, adjusted: Adjusted, depth: int, legend: Legend, *, curved: bool) -> Graph:
@@ -58,12 +59,14 @@ class Estimates:
         wanted.flat[ranking[:_MOST_EDGES]] = True
         wanted &= self._known
 
-        arrays = {name: np.full(wanted.shape, np.nan) for name in _MEASURES}
-        shared = None if self._curved else self._design(range(len(self._names)))
+        arrays = {name: np.full(wanted.shape, np.nan) for name in MEASURES}
+        measurer = Measurer(self._sample, self._lags, self._found, self._asserted, robust=self._curved)
+        # Where the rows bear all variables, every target has the same design.
+        design_of = lru_cache(maxsize=1)(self._design)
         for target in np.flatnonzero(wanted.any(axis=0)).tolist():
-            fits = self._fits(target, shared)
-            for source in np.flatnonzero(wanted[:, target]).tolist():
-                for name, value in self._measure(fits, source, target).items():
+            sources = np.flatnonzero(wanted[:, target]).tolist()
+            for source, measures in measurer.measure(self._fits(target, design_of), sources, target).items():
+                for name, value in measures.items():
                     arrays[name][source, target] = value
         p_values = arrays.pop("change_p_value")
         large = np.abs(arrays["change"]) > _REAL_CHANGE * np.abs(arrays["slope"])
@@ -77,7 +80,7 @@ class Estimates:
         if not self._known[source, target]:
             raise InputError(f"{cause!r} -> {effect!r} was ruled out or could not be tested, so it has no estimate")
         lag = int(self._lags[source, target])
-        fits = [with_lines(self._sample, fit, source, lag) for fit in self._fits(target)]
+        fits = [with_lines(self._sample, fit, source, lag) for fit in self._fits(target, self._design)]
         bent = [with_bends(self._sample, fit, source, lag) for fit in fits]
         if min(fit.freedom for fit in bent) < 1:
             raise InputError(f"too few rows to estimate {cause!r} -> {effect!r}; give more, or use fewer lags")
@@ -96,61 +99,20 @@ class Estimates:
     def _design(self, variables: Sequence[int]) -> Design:
         return Design.of(self._sample.lines(variables))
 
-    def _fits(self, target: int, shared: Design | None = None) -> list[Fit]:
+    def _fits(self, target: int, design_of: Callable[[Sequence[int]], Design]) -> list[Fit]:
         """One for each of the target's columns."""
         sample, causes = self._sample, np.flatnonzero(self._found[:, target]).tolist()
         variables: Sequence[int] = range(len(self._names))
         if self._curved:
             needed = self._found[:, target] | (np.array(sample.series.roles) == "control")
             variables = sample.affordable(target, needed, self._scores[:, target], len(sample.rows))
-        design = shared or self._design(variables)
+        design = design_of(tuple(variables))
         same_step = sample.lines(np.flatnonzero(self._asserted[:, target] & (self._lags[:, target] == 0)), [0])
         fits = [Fit(design, sample.at(column)).extended(same_step) for column in sample.columns[target]]
         if self._curved:
-            for source in sorted(set(causes) & set(variables), key=lambda source: -self._scores[source, target]):
-                fits = [if_bent(sample, fit, source, self._lags[source, target]) or fit for fit in fits]
+            causes = sorted(set(causes) & set(variables), key=lambda source: -self._scores[source, target])
+            fits = [with_needed_bends(sample, fit, {one: self._lags[one, target] for one in causes}) for fit in fits]
         return fits
-
-    def _measure(self, fits: Sequence[Fit], source: int, target: int) -> dict[str, float]:
-        sample, lag = self._sample, self._lags[source, target]
-        fits = [with_lines(sample, fit, source, lag) for fit in fits]
-        if min(fit.freedom for fit in fits) < 1:
-            return {}
-        measures = {"share": share(fits, sample.columns[source])}
-        if len(fits) > 1 or len(sample.columns[source]) > 1:
-            return measures
-
-        (fit,), (column,) = fits, sample.columns[source]
-        line, units = fit.design.find([column], Kind.LINE, lag), sample.scales[sample.columns[target][0]]
-        units /= sample.scales[column]
-        slope, low, high = fit.intervals(line, np.ones((1, 1)), robust=self._curved)[:, 0] * units
-        measures |= {"slope": slope, "slope_low": low, "slope_high": high, "sign": np.sign(slope)}
-        if self._found[source, target] and fit.freedom >= FEWEST_SPARE_ROWS:
-            bent = if_bent(sample, fit, source, lag)
-            # Beside a slow effect's own past, a cause's lags alternate in sign, and the clearest may be the wrong one.
-            lines = fit.design.find([column], Kind.LINE)
-            summed = fit.intervals(lines, np.ones((1, len(lines))), robust=self._curved)[1:, 0]
-            if (summed * slope < 0).all() or (bent and Curve(sample, bent, column, lag).turns()):
-                measures["sign"] = 0
-            if self._asserted[source, target]:
-                change, measures["change_p_value"] = self._change(bent or fit, line)
-                measures["change"] = change * units
-        return measures
-
-    def _change(self, fit: Fit, line: np.ndarray) -> tuple[float, float]:
-        """How much steeper the line is in the second half of each trial than in the first, and the p-value.
-
-        Only the part of the cause that the other inputs leave open is split, so a change in another edge is not taken
-        for one in this.
-        """
-        calendar, rows = self._sample.series.calendar, self._sample.rows
-        trials, steps = np.unique(calendar.trials[rows], return_inverse=True)[1], calendar.steps[rows]
-        middles = np.bincount(trials, steps) / np.bincount(trials)
-        late = (steps > middles[trials]) - 0.5
-        own_part = fit.influence(line)[:, 0] / fit.design.inverse[line[0], line[0]]
-        split = fit.extended(Inputs.of(np.column_stack([late, late * own_part]), Kind.NUISANCE))
-        last = len(split.coefficients) - 1
-        return split.coefficients[last], split.p_value(np.array([last]))
 
     def _parts(self, variable: int) -> list[tuple[int, str]]:
         """The variable's columns, each with its name."""
@@ -172,8 +134,8 @@ class Estimates:
         if name in self._legend.categories:
             curves = [(name, np.array(self._legend.categories[name]), by_category(sample, fit, source, lag))]
         else:
-            each = [(part, Curve(sample, fit, column, lag)) for column, part in self._parts(source)]
-            curves = [(part, curve.values, curve.intervals()) for part, curve in each]
+            each = [(part, Curve(sample, column, lag)) for column, part in self._parts(source)]
+            curves = [(part, curve.values, curve.intervals(fit)) for part, curve in each]
         headings = ("response", "response_low", "response_high")
         return [
             pd.DataFrame({"value": values, **dict(zip(headings, intervals * scale, strict=True)), "cause": part})

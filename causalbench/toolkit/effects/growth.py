@@ -1,6 +1,8 @@
 """Adding one cause's lines and bends to a fit that may have them already."""
 
-from causalbench.toolkit.effects.regression import Fit, Kind
+from collections.abc import Mapping
+
+from causalbench.toolkit.effects.regression import Fit, Inputs, Kind
 from causalbench.toolkit.effects.sample import Sample
 
 FEWEST_SPARE_ROWS = 5
@@ -10,8 +12,7 @@ _BENT = 0.01
 
 def with_lines(sample: Sample, fit: Fit, source: int, lag: int) -> Fit:
     """The fit with this lag of the source, which may be 0, and with all its others."""
-    held = fit.design.terms[fit.design.find(sample.columns[source][:1], Kind.LINE), 2]
-    lacking = sorted({lag, *range(1, sample.depth + 1)} - set(held.tolist()))
+    lacking = _lacking_lags(sample, fit, source, lag)
     return fit.extended(sample.lines([source], lacking)) if lacking else fit
 
 
@@ -25,5 +26,30 @@ def with_bends(sample: Sample, fit: Fit, source: int, lag: int) -> Fit:
 def if_bent(sample: Sample, fit: Fit, source: int, lag: int) -> Fit | None:
     """The fit with the source's spline at this lag, if the data call for one."""
     bent = with_bends(sample, fit, source, lag)
-    bends = bent.design.find(sample.columns[source], Kind.BEND, lag)
-    return bent if bent.freedom >= FEWEST_SPARE_ROWS and bent.p_value(bends) < _BENT else None
+    return bent if _is_bent(sample, bent, source, lag) else None
+
+
+def with_needed_bends(sample: Sample, fit: Fit, lags: Mapping[int, int]) -> Fit:
+    """What `if_bent` gives for each source of `lags` in turn, for a fit that has none of their splines yet."""
+    offers = [
+        Inputs.joined([sample.lines([source], _lacking_lags(sample, fit, source, lag)), sample.bends(source, lag)])
+        for source, lag in lags.items()
+    ]
+    if not offers:
+        return fit
+    grown, taken = fit.remainder(), []
+    for (source, lag), offer, rest in zip(lags.items(), offers, fit.design.unexplained(offers), strict=True):
+        if _is_bent(sample, tried := grown.extended(rest), source, lag):
+            grown = tried
+            taken.append(offer)
+    return fit.extended(Inputs.joined(taken)) if taken else fit
+
+
+def _lacking_lags(sample: Sample, fit: Fit, source: int, lag: int) -> list[int]:
+    held = fit.design.terms[fit.design.find(sample.columns[source][:1], Kind.LINE), 2]
+    return sorted({lag, *range(1, sample.depth + 1)} - set(held.tolist()))
+
+
+def _is_bent(sample: Sample, fit: Fit, source: int, lag: int) -> bool:
+    bends = fit.design.find(sample.columns[source], Kind.BEND, lag)
+    return fit.freedom >= FEWEST_SPARE_ROWS and fit.p_value(bends) < _BENT

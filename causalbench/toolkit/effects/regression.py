@@ -1,7 +1,7 @@
 """Least squares whose inputs know what they stand for, and to which inputs can be added cheaply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -43,6 +43,7 @@ class Design:
     blocks: tuple[np.ndarray, ...]
     terms: np.ndarray
     inverse: np.ndarray
+    _influences: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, inputs: Inputs) -> "Design":
@@ -53,13 +54,28 @@ class Design:
         """With further inputs, by the formula for the inverse of a partitioned matrix."""
         block = _centred(inputs.values)
         explained = self.inverse @ self.project(block)
-        corner = np.linalg.inv(_products(block - self.combine(explained)))
+        rest = block - self.combine(explained)
+        corner = np.linalg.inv(_products(rest))
         side = -explained @ corner
         inverse = np.block([[self.inverse - side @ explained.T, side], [side.T, corner]])
         first, *added = self.blocks
         if len(added) >= _MOST_ADDED_BLOCKS:
             added = [np.vstack([one.T for one in added]).T]
-        return Design((first, *added, block), np.vstack([self.terms, inputs.terms]), inverse)
+        influences = dict(enumerate(corner.T @ rest.T, len(self.terms)))
+        return Design((first, *added, block), np.vstack([self.terms, inputs.terms]), inverse, influences)
+
+    def unexplained(self, parts: Sequence[Inputs]) -> list[Inputs]:
+        """What the design leaves of each part. All together take two passes over its rows, as one alone would."""
+        block = _centred(Inputs.joined(parts).values)
+        block -= self.combine(self.inverse @ self.project(block))
+        rests = np.split(block, np.cumsum([len(part.terms) for part in parts[:-1]], dtype=int), axis=1)
+        return [Inputs(rest, part.terms) for rest, part in zip(rests, parts, strict=True)]
+
+    def influence(self, positions: np.ndarray) -> np.ndarray:
+        """(rows, positions): the weights by which each coefficient sums a goal. They are kept once asked for."""
+        if new := [one for one in positions.tolist() if one not in self._influences]:
+            self._influences.update(zip(new, self.combine(self.inverse[:, new]).T, strict=True))
+        return np.array([self._influences[one] for one in positions.tolist()]).reshape(-1, len(self.blocks[0])).T
 
     def project(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([block.T @ values for block in self.blocks])
@@ -84,30 +100,36 @@ class Fit:
     allows for noise of changing size, but alone it is too small where a few rows carry the estimate.
     """
 
-    def __init__(self, design: Design, goal: np.ndarray) -> None:
-        self.design, self.goal = design, goal - goal.mean()
+    def __init__(self, design: Design, goal: np.ndarray, spent: int = 0) -> None:
+        """`spent` counts the inputs that were taken out of both the design and the goal beforehand."""
+        self.design, self.goal, self._spent = design, goal - goal.mean(), spent
         self.coefficients = design.inverse @ design.project(self.goal)
         self.residuals = self.goal - design.combine(self.coefficients)
-        self.freedom = len(goal) - len(self.coefficients) - 1
+        self.freedom = len(goal) - len(self.coefficients) - spent - 1
 
     def extended(self, inputs: Inputs) -> "Fit":
-        return Fit(self.design.extended(inputs), self.goal) if inputs.values.size else self
+        return Fit(self.design.extended(inputs), self.goal, self._spent) if inputs.values.size else self
+
+    def remainder(self) -> "Fit":
+        """A fit of the residuals on nothing, on which to try inputs cheaply.
+
+        Extended by what the design leaves `unexplained` of some inputs, it gives them the coefficients and errors that
+        they would have in this fit (the theorem of Frisch, Waugh and Lovell).
+        """
+        nothing = Inputs.of(np.empty((len(self.goal), 0)), Kind.NUISANCE)
+        return Fit(Design.of(nothing), self.residuals, self._spent + len(self.coefficients))
 
     @cached_property
     def residual_sum(self) -> float:
         """With a floor, so that rounding errors in an exact fit are no evidence."""
         return max(float(self.residuals @ self.residuals), _RIDGE * len(self.residuals))
 
-    def influence(self, positions: np.ndarray) -> np.ndarray:
-        """(rows, positions): the weights by which each coefficient sums the goal."""
-        return self.design.combine(self.design.inverse[:, positions])
-
     def covariances(self, positions: np.ndarray, robust: bool) -> list[np.ndarray]:
         """The classical covariance of these coefficients, and if `robust` also the sandwich."""
         classical = self.design.inverse[np.ix_(positions, positions)] * self.residual_sum / self.freedom
         if not robust:
             return [classical]
-        terms = self.influence(positions) * self.residuals[:, None]
+        terms = self.design.influence(positions) * self.residuals[:, None]
         return [classical, terms.T @ terms * len(terms) / self.freedom]
 
     def contrasts(self, positions: np.ndarray, weights: np.ndarray, robust: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ class Sample:
 
     def __init__(self, series: Series, depth: int, baseline: np.ndarray | None = None, *, thinned: bool = True) -> None:
         self.series, self.depth = series, depth
-        self._values, self._baseline = series.values, baseline
+        self._values, self._baseline = np.asfortranarray(series.values), baseline
         peaks = np.nanmax(np.abs(self._values), axis=0)
         self._means = np.nanmean(self._values, axis=0)
         # Dividing by the peak first keeps the variance of very large or very small units in range.
@@ -38,6 +38,7 @@ class Sample:
         self._all_rows = self.rows
         self.columns = np.split(np.arange(series.n_columns), np.cumsum(series.widths)[:-1])
         """Those of each variable."""
+        self._splines: dict[tuple[int, int], Bends] = {}
 
     def part(self, kept: np.ndarray) -> "Sample":
         """The windows that end in the `kept` rows of the series. Scales and splines stay those of the whole."""
@@ -46,17 +47,19 @@ class Sample:
         return part
 
     def at(self, column: int, lag: int = 0) -> np.ndarray:
-        return (self._values[self.rows - lag, column] - self._means[column]) / self.scales[column]
+        return (self._values[:, column].take(self.rows - lag) - self._means[column]) / self.scales[column]
 
     def recorded(self, column: int, lag: int = 0) -> np.ndarray:
         """In the user's units, with the baseline put back."""
         return self._recorded(self.rows - lag, column)
 
     def _recorded(self, rows: np.ndarray, column: int) -> np.ndarray:
-        return self._values[rows, column] + (0 if self._baseline is None else self._baseline[rows, column])
+        return self._values[:, column].take(rows) + (0 if self._baseline is None else self._baseline[rows, column])
 
     def spline(self, column: int, lag: int) -> Bends:
-        return Bends(self._recorded(self._all_rows - lag, column))
+        if (column, lag) not in self._splines:
+            self._splines[column, lag] = Bends(self._recorded(self._all_rows - lag, column))
+        return self._splines[column, lag]
 
     def lines(self, variables: Iterable[int], lags: Sequence[int] | None = None) -> Inputs:
         """Every column of these variables at these lags; by default at all but lag 0."""

@@ -36,3 +36,18 @@ def test_the_logistic_likelihood_is_that_of_statsmodels():
     inputs = np.column_stack([np.ones(2000), rng.normal(size=(2000, 2))])
     happened = rng.logistic(size=2000) < inputs @ [-5, 1.5, 0]
     assert log_likelihood(inputs, happened) == pytest.approx(Logit(happened, inputs).fit(disp=0).llf, abs=0.01)
+
+
+def test_inputs_tried_on_the_remainder_get_the_estimates_of_the_whole_fit():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(200, 6)).cumsum(axis=1) + 1
+    goal = inputs[:, 4] + inputs[:, 0] * rng.normal(size=200)
+    first, *others = (Inputs.of(block, Kind.LINE) for block in np.split(inputs, 3, axis=1))
+    fit = Fit(Design.of(first), goal)
+    one, other = fit.design.unexplained(others)
+    tried = fit.remainder().extended(one).extended(other)
+    model = OLS(goal, np.column_stack([inputs, np.ones(200)]))
+    assert tried.freedom == model.df_resid
+    np.testing.assert_allclose(tried.coefficients, model.fit().params[2:6], rtol=1e-6)
+    for ours, kind in zip(tried.covariances(np.arange(4), robust=True), ["nonrobust", "HC1"], strict=True):
+        np.testing.assert_allclose(ours, model.fit(cov_type=kind).cov_params()[2:6, 2:6], rtol=1e-6)
