@@ -153,13 +153,14 @@ class Series:
 
     def count_windows(self, lags: int, *, complete: bool = True) -> int:
         """The number of rows that `windows` has."""
-        return sum(len(_window_ends(trajectory, lags, complete)) for trajectory in self.trajectories)
+        return len(self.window_rows(lags, complete=complete))
 
     def window_rows(self, lags: int, *, complete: bool = True) -> np.ndarray:
         """The row of `values` that is each window's present."""
-        starts = np.cumsum([0, *self.lengths[:-1]])
-        ends = (_window_ends(trajectory, lags, complete) for trajectory in self.trajectories)
-        return np.concatenate([start + some for start, some in zip(starts, ends, strict=True)])
+        lengths = self.lengths
+        steps = np.arange(sum(lengths)) - np.repeat(np.cumsum([0, *lengths[:-1]]), lengths)
+        ends = _window_ends(self.values, lags, complete)
+        return ends[steps[ends] >= lags]
 
     def windows(self, lags: int, *, complete: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Every complete step with its past: arrays of shape (n, columns, lags) and (n, columns), in time order.

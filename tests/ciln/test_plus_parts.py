@@ -9,11 +9,12 @@ from scipy.special import log_ndtr
 import causalbench as cb
 from causalbench_ciln.channel import Blend
 from causalbench_ciln.networks import Networks, Problem
-from causalbench_ciln.plus.coincidence import over_shifts, over_stretches
+from causalbench_ciln.plus.coincidence import Shifts, over_stretches
 from causalbench_ciln.plus.controls import Adjuster
 from causalbench_ciln.plus.curves import with_curves
 from causalbench_ciln.plus.evidence import chi_square_evidence
 from causalbench_ciln.plus.fitting import predict
+from causalbench_ciln.plus.moments import moments
 from causalbench_ciln.stack import Step, make_stack
 from causalbench_ciln.windows import Windows
 
@@ -29,6 +30,19 @@ def test_one_inverse_gives_every_regression_without_one_source(precision, tolera
         design = np.column_stack([np.ones(200), *controls[sources != source]])
         expected = values[source].T - design @ np.linalg.lstsq(design, values[source].T)[0]
         np.testing.assert_allclose(residuals[source], expected.T, atol=tolerance)
+
+
+@pytest.mark.parametrize("windows", [7, 512, 1300])
+def test_the_compiled_moments_are_those_of_plain_residuals(windows):
+    rng = np.random.default_rng(0)
+    probes, explained = rng.standard_normal((2, 5, windows), dtype=np.float32)
+    direction, miss = stats.zscore(rng.standard_normal((2, windows)), axis=1) / np.sqrt(windows)
+    design, rest = np.column_stack([np.ones(windows), direction]), (probes - explained).T
+    adjusted = rest - design @ np.linalg.lstsq(design, rest)[0]
+    terms, totals = adjusted * miss[:, None], np.empty(5)
+    products = moments(probes, explained, direction, miss, totals)
+    np.testing.assert_allclose(products, [adjusted.T @ adjusted, terms.T @ terms], atol=1e-9)
+    np.testing.assert_allclose(totals, terms.sum(axis=0), atol=1e-9)
 
 
 def test_curve_features_are_orthonormal_or_zero():
@@ -61,7 +75,7 @@ def test_predictions_are_the_trainers_without_noise_and_muting_zeroes_inputs():
     np.testing.assert_allclose(without, predict(stack.networks(), 0, past * ~muted.T, muted[:0])[0], atol=1e-5)
 
 
-@pytest.mark.parametrize("estimate", [over_shifts, over_stretches])
+@pytest.mark.parametrize("estimate", [lambda probes, miss: Shifts(miss).scatter(probes), over_stretches])
 @pytest.mark.parametrize("memory", [0, 0.8])
 def test_the_scatter_of_two_autoregressions_is_bartletts(estimate, memory):
     pairs = lfilter([1], [1, -memory], np.random.default_rng(0).standard_normal((30, 2, 4000)))

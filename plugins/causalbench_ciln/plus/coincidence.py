@@ -25,17 +25,25 @@ def excess_scatter(past: np.ndarray, tested: Evidence, adjuster: Adjuster, owner
         return ratios
     adjusted = past[sources, tested.by_lag[sources].argmax(axis=1)]
     adjuster.subtract(adjusted, owners[sources])
+    shifts = Shifts(tested.miss)
     for source, probes in zip(sources, adjusted, strict=True):
         if len(probes := probes[(probes**2).mean(axis=1) > 1e-6].astype(np.float64)):
-            ratios[source] = max(over_shifts(probes, tested.miss), over_stretches(probes, tested.miss))
+            ratios[source] = max(shifts.scatter(probes), over_stretches(probes, tested.miss))
     return ratios
 
 
-def over_shifts(probes: np.ndarray, miss: np.ndarray) -> float:
-    """The largest mean squared z-score of a probe that is moved in time, so that it cannot be a cause."""
-    size, near = next_fast_len(len(miss), real=True), 1 + int(_NEAR_SHARE * len(miss))
-    sums, squares = (irfft(rfft(probes**power, size) * rfft(miss**power, size).conj(), size) for power in (1, 2))
-    return float((sums**2 / np.maximum(squares, _TINY * squares.max() + 1e-300))[:, near:-near].mean(axis=1).max())
+class Shifts:
+    """The tests against one target's `miss` of probes that are moved in time, so that they cannot be causes."""
+
+    def __init__(self, miss: np.ndarray) -> None:
+        self._size, self._near = next_fast_len(len(miss), real=True), 1 + int(_NEAR_SHARE * len(miss))
+        self._spectra = {power: rfft(miss**power, self._size).conj() for power in (1, 2)}
+
+    def scatter(self, probes: np.ndarray) -> float:
+        """The largest mean squared z-score of a probe."""
+        size, near = self._size, self._near
+        sums, squares = (irfft(rfft(probes**power, size) * miss, size) for power, miss in self._spectra.items())
+        return float((sums**2 / np.maximum(squares, _TINY * squares.max() + 1e-300))[:, near:-near].mean(axis=1).max())
 
 
 def over_stretches(probes: np.ndarray, miss: np.ndarray) -> float:

@@ -20,20 +20,38 @@ class Adjuster:
         # The ridge matters only for controls that repeat others.
         ridge = 1e-9 * controls.shape[1] * np.eye(len(controls))
         self._inverse = np.linalg.inv(self._controls @ self._controls.T + ridge)
+        self._omissions: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def __len__(self) -> int:
         return len(self._sources)
 
     def subtract(self, values: np.ndarray, sources: np.ndarray) -> None:
         """Turn `values`, (sources, rows, windows), into residuals on the controls not made from that source."""
-        controls = self._single if values.dtype == np.float32 else self._controls
-        flat = values.reshape(-1, values.shape[2])
-        flat -= flat.mean(axis=1, keepdims=True)
-        coefficients = (flat @ controls.T @ self._inverse).reshape(*values.shape[:2], -1)
-        for one, source in zip(coefficients, sources, strict=True):
-            if len(own := np.flatnonzero(self._sources == source)):
-                one -= one[:, own] @ np.linalg.solve(self._inverse[np.ix_(own, own)], self._inverse[own])
-        flat -= coefficients.reshape(len(flat), -1).astype(flat.dtype) @ controls
+        values -= values.mean(axis=2, keepdims=True)
+        values -= self.explained(self.coefficients(values), sources, values.dtype)
+
+    def coefficients(self, values: np.ndarray) -> np.ndarray:
+        """(..., controls): those of the regression of `values`, (..., windows), on all controls."""
+        products = values.reshape(-1, values.shape[-1]) @ self._as(values.dtype).T
+        return (products @ self._inverse).reshape(*values.shape[:-1], -1)
+
+    def explained(self, coefficients: np.ndarray, sources: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """(sources, rows, windows): the fitted values without each source's controls, from `coefficients` with all."""
+        without = np.empty(coefficients.shape, dtype)
+        for one, source, out in zip(coefficients, sources.tolist(), without, strict=True):
+            own, shift = self._omission(source)
+            out[:] = one - one[:, own] @ shift
+        return (without.reshape(-1, len(self)) @ self._as(dtype)).reshape(*without.shape[:2], -1)
+
+    def _as(self, dtype: np.dtype) -> np.ndarray:
+        return self._single if dtype == np.float32 else self._controls
+
+    def _omission(self, source: int) -> tuple[np.ndarray, np.ndarray]:
+        """The source's controls, and how all coefficients shift for each of theirs that is held at zero."""
+        if source not in self._omissions:
+            own = np.flatnonzero(self._sources == source)
+            self._omissions[source] = own, np.linalg.solve(self._inverse[own[:, None], own], self._inverse[own])
+        return self._omissions[source]
 
 
 def choose_controls(

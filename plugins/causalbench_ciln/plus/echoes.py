@@ -6,6 +6,7 @@ source with the same rhythm then seems to predict them. The variance of a produc
 """
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 
 _MOST_STEPS = 100_000
 
@@ -23,8 +24,8 @@ def inflation(sources: np.ndarray, misses: np.ndarray, rows: np.ndarray) -> np.n
 def _autocorrelations(values: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:
     found = np.empty((len(values), reach))
     for row, out in zip(values, found, strict=True):
-        spaced = np.zeros(2 * (steps[-1] + 1))
+        spaced = np.zeros(next_fast_len(int(steps[-1]) + 1 + reach, real=True))
         spaced[steps] = row[: len(steps)]
-        products = np.fft.irfft(np.abs(np.fft.rfft(spaced)) ** 2)
+        products = irfft(np.abs(rfft(spaced)) ** 2, len(spaced))
         out[:] = products[1 : reach + 1] / (products[0] + 1e-30)
     return found

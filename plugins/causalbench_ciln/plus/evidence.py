@@ -13,8 +13,9 @@ from scipy.special import chdtrc, gammaln, log_ndtr, logsumexp
 
 from causalbench_ciln.plus.controls import Adjuster
 from causalbench_ciln.plus.curves import FEATURES
+from causalbench_ciln.plus.moments import moments
 
-_CHUNK_VALUES = 3_000_000
+_CHUNK_VALUES = 4_000_000
 # Probes times windows that are adjusted for a target even if they show no promise.
 _ADJUSTED_VALUES = 5_000_000
 _TINY = 1e-10
@@ -62,7 +63,8 @@ class Prober:
         """
         columns, probes, count = self._probes.shape
         # Unadjusted probes give a cheap, conservative test. Among many sources it stands for the least promising.
-        miss = _residuals(target, predictions[:1], np.array([-1]), adjuster)[1][0, 0]
+        residuals = _Residuals(target, predictions, adjuster)
+        miss = residuals.of(np.array([0]), np.array([-1]))[1][0]
         variance = miss @ miss / count + _TINY**2
         sums = (self._probes @ miss.astype(np.float32)).astype(np.float64)
         covariances = variance * (self._products + 1e-4 * count * np.eye(probes))
@@ -76,24 +78,25 @@ class Prober:
         without[muted] = 1 + np.arange(len(muted))
         learned, chosen = np.zeros(columns), np.flatnonzero(promising)
         size = max(1, _CHUNK_VALUES // (probes * count))
-        for some in np.split(chosen, np.arange(size, len(chosen), size)):
-            others = predictions[without[self._owners[some]]]
-            direction, misses = _residuals(target, others, self._owners[some], adjuster)
+        for some in (chosen[start : start + size] for start in range(0, len(chosen), size)):
+            owners, others = self._owners[some], without[self._owners[some]]
             # Single precision does for the probes: its error lies among the controls, which the misses are clear of.
-            tested = np.concatenate([(predictions[0] - others)[:, None], self._probes[some]], axis=1, dtype=np.float32)
-            adjuster.subtract(tested, self._owners[some])
-            direction = direction.astype(np.float32)
-            tested -= (tested @ direction.mT) * direction
-            terms, wide = tested * misses, tested[:, 1:].astype(np.float64)
-            noise = misses @ misses.mT / (count - len(adjuster) - 2) + _TINY**2
-            constant[some] = noise * (wide @ wide.mT + _TINY * count * np.eye(probes))
-            total, spread = terms.sum(axis=2), terms @ terms.mT * (count / (count - len(adjuster) - 2))
+            tested = np.empty((len(some), 1 + probes, count), np.float32)
+            for one, column, other in zip(tested, some, others, strict=True):
+                one[0], one[1:] = predictions[0] - predictions[other], self._probes[column]
+            explained = adjuster.explained(adjuster.coefficients(tested), owners, tested.dtype)
+            directions, misses = residuals.of(others, owners)
+            total, freedom = np.empty(tested.shape[:2]), count - len(adjuster) - 2
+            products = np.array(list(map(moments, tested, explained, directions, misses, total)))
+            plain, spread = products[:, 0, 1:, 1:], products[:, 1] * (count / freedom)
+            noise = np.vecdot(misses, misses) / freedom + _TINY**2
+            constant[some] = noise[:, None, None] * (plain + _TINY * count * np.eye(probes))
             spread += _TINY * (count * variance + spread.max(axis=(1, 2), keepdims=True)) * np.eye(1 + probes)
             sums[some], covariances[some] = total[:, 1:], spread[:, 1:, 1:]
             # Each fold's probe was learned on the other folds. That ties the folds, and at most doubles the variance.
             learned[some] = total[:, 0] / np.sqrt(2 * spread[:, 0, 0])
             # Networks may use a source that others determine, though it cannot add to them.
-            learned[some[(wide[:, 0] ** 2).mean(axis=1) < _REDUNDANT]] = 0
+            learned[some[plain[:, 0, 0] / count < _REDUNDANT]] = 0
         overall, by_lag, beyond = self._combine(sums, covariances, learned)
         return Evidence(overall, self._combine(sums, constant, learned)[0], by_lag, beyond, -log_ndtr(-learned), miss)
 
@@ -117,16 +120,27 @@ class Prober:
         )
 
 
-def _residuals(
-    target: np.ndarray, predictions: np.ndarray, sources: np.ndarray, adjuster: Adjuster
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each source: what its prediction adds to the controls, at unit length, and what both miss of the target."""
-    values = np.empty((len(predictions), 2, len(target)))
-    values[:, 0], values[:, 1] = predictions, target
-    adjuster.subtract(values, sources)
-    direction, miss = values[:, :1], values[:, 1:]
-    direction /= np.sqrt(direction @ direction.mT + _TINY * len(target))
-    return direction, miss - (miss @ direction.mT) * direction
+class _Residuals:
+    """Of a target and its predictions, which are regressed on all controls only once."""
+
+    def __init__(self, target: np.ndarray, predictions: np.ndarray, adjuster: Adjuster) -> None:
+        self._values, self._adjuster = np.vstack([predictions, target], dtype=np.float64), adjuster
+        self._values -= self._values.mean(axis=1, keepdims=True)
+        self._coefficients = adjuster.coefficients(self._values)
+
+    def of(self, predictions: np.ndarray, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each source and the row of its prediction: what that adds to the controls, and what both miss.
+
+        The first is at unit length. Both are (sources, windows).
+        """
+        rows = np.column_stack([predictions, np.full(len(predictions), -1)])
+        explained = self._adjuster.explained(self._coefficients[rows], sources, self._values.dtype)
+        for (direction, miss), prediction in zip(explained, predictions, strict=True):
+            np.subtract(self._values[prediction], direction, out=direction)
+            np.subtract(self._values[-1], miss, out=miss)
+            direction /= np.sqrt(direction @ direction + _TINY * len(miss))
+            miss -= (miss @ direction) * direction
+        return explained[:, 0], explained[:, 1]
 
 
 def _whitened_squares(sums: np.ndarray, covariances: np.ndarray, picks: np.ndarray) -> np.ndarray:

@@ -89,10 +89,25 @@ def predict(networks: Networks, which: int, past: np.ndarray, muted: np.ndarray)
     `past` is (rows, inputs, features), and `muted` is (sets, inputs) of booleans.
     """
     weight = networks.weights[0][which] * Blend().gains(networks.gates[which, :, None])[0]
-    bent = past[:, :, 0] if networks.curves is None else np.einsum("rif,if->ri", past, networks.curves[which])
-    whole = bent @ weight + networks.biases[0][which]
-    values = np.stack([whole, *(whole - bent[:, inputs] @ weight[inputs] for inputs in muted)])
+    bent = past[:, :, 0]
+    if networks.curves is not None:
+        bent = (past * networks.curves[which]).reshape(-1, past.shape[2]) @ np.ones(past.shape[2], past.dtype)
+    # With the rows last, every operation below runs along them.
+    each = weight.T * np.vstack([np.ones(len(weight), bool), ~muted])[:, None]
+    values = (each.reshape(-1, len(weight)) @ bent.reshape(len(past), -1).T).reshape(len(each), -1, len(past))
+    values += networks.biases[0][which].reshape(-1, 1)
     for weights, biases in zip(networks.weights[1:], networks.biases[1:], strict=True):
-        selu = SELU_SLOPE * np.maximum(values, 0) + SELU_DEPTH * (np.exp(np.minimum(values, 0)) - 1)
-        values = selu @ weights[which] + biases[which]
-    return values[:, :, 0]
+        values = weights[which].T @ _selu(values) + biases[which].reshape(-1, 1)
+    return values[:, 0]
+
+
+def _selu(values: np.ndarray) -> np.ndarray:
+    """Overwrites `values`."""
+    below = np.minimum(values, 0)
+    values -= below
+    values *= SELU_SLOPE
+    np.exp(below, out=below)
+    below -= 1
+    below *= SELU_DEPTH
+    values += below
+    return values

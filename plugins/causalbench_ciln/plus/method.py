@@ -42,6 +42,7 @@ class CilnPlus(cb.SeriesMethod):
     citation = f"An extension of: {CITATION}"
     requires = (
         "causalbench_ciln.cpu.lane_stack",
+        "causalbench_ciln.plus.moments",
         "scipy.linalg",
         "scipy.sparse.csgraph",
         "scipy.special",
