@@ -29,8 +29,15 @@ def case_identity(dataset: Dataset, seed: int) -> str:
 class Cache:
     def __init__(self, store: Store, catalog: Catalog) -> None:
         self._store, self._catalog = store, catalog
+        self._code_keys: dict[int, tuple[str, Component]] = {}
+        """By a component's id, which stays its own while it is held here."""
 
     def _code_key(self, component: Component) -> str:
+        if id(component) not in self._code_keys:
+            self._code_keys[id(component)] = self._digest_code(component), component
+        return self._code_keys[id(component)][0]
+
+    def _digest_code(self, component: Component) -> str:
         parts = [
             (self._catalog.fingerprint(one).digest, one.name, one.options.model_dump(mode="json"))
             for one in with_used(component)
@@ -55,18 +62,19 @@ class Cache:
         return codec.decode_case(record, reference) if record else None
 
     def keep_case(self, dataset: Dataset, seed: int, transforms: Chain, case: Case) -> str:
-        key = codec.case_key(case)
-        self._store.put("cases", key, codec.encode_reference(Reference.of(case)))
+        reference, data = codec.encode_case(case)
+        key = codec.key_of(reference, data)
+        self._store.put("cases", key, reference)
         if dataset.reproducible:
-            self._store.put("data", key, case.data.to_record())
+            self._store.put("data", key, data)
             self._store.put("sources", self._source_key(dataset, seed, transforms), Record({"case": key}))
         return key
 
-    def work_key(self, job: Job, case_key: str, device: str) -> str:
-        return digest(case_key, case_identity(job.dataset, job.seed), self._code_key(job.method), device)
+    def work_key(self, job: Job, case_key: str, identity: str, device: str) -> str:
+        return digest(case_key, identity, self._code_key(job.method), device)
 
-    def job_key(self, job: Job, case_key: str, device: str) -> str:
-        return digest(self.work_key(job, case_key, device), job.protocol)
+    def job_key(self, job: Job, case_key: str, identity: str, device: str) -> str:
+        return digest(self.work_key(job, case_key, identity, device), job.protocol)
 
     def finished(self, job_key: str) -> Outcome | None:
         if (record := self._store.get("jobs", job_key)) is None:

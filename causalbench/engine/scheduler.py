@@ -82,7 +82,7 @@ class Scheduler:
         for case in self._cases:
             known = self._cache.known_case(case.dataset, case.seed, case.transforms)
             for job in case.jobs:
-                if known and self._cache.finished(self._job_key(job, known[0])):
+                if known and self._cache.finished(self._job_key(case, job, known[0])):
                     yield job, "cached"
                 elif any(map(unavailable, (job.method, job.dataset, *job.transforms))):
                     yield job, "unavailable"
@@ -91,10 +91,12 @@ class Scheduler:
 
     def require_inputs(self) -> None:
         """Fetch every file now, so that a missing one stops the run before any work and not hours into it."""
-        fetched = set()
+        fetched, checked = set(), set()
         for case in self._cases:
-            if self._cache.known_case(case.dataset, case.seed, case.transforms):
+            makers = tuple(map(id, (case.dataset, *case.transforms)))  # All seeds need the same inputs.
+            if makers in checked or self._cache.known_case(case.dataset, case.seed, case.transforms):
                 continue
+            checked.add(makers)
             for needed in (case.dataset, *case.transforms):
                 if reason := needed.unavailable():
                     raise InputError(f"the {needed.noun} {needed.name} {reason}")
@@ -129,12 +131,12 @@ class Scheduler:
         hungry = any(dispatcher.waiting(device) < dispatcher.capacity(device) for device in self._devices)
         return hungry and len(self._open) < 2 * workers
 
-    def _job_key(self, job: Job, case_key: str) -> str:
-        return self._cache.job_key(job, case_key, self._device_of(job.method))
+    def _job_key(self, case: _CaseJobs, job: Job, case_key: str) -> str:
+        return self._cache.job_key(job, case_key, case.identity, self._device_of(job.method))
 
     def _reuse(self, case: _CaseJobs, case_key: str, reference: Reference) -> None:
         for job in list(case.jobs):
-            job_key = self._job_key(job, case_key)
+            job_key = self._job_key(case, job, case_key)
             if outcome := self._cache.finished(job_key):
                 self._reused += 1
                 self._end(case, [job], outcome, reference, case_key, job_key)
@@ -190,7 +192,7 @@ class Scheduler:
         disguise = disguised(loaded, case.identity)
         twins: dict[str, list[Job]] = {}
         for job in case.jobs:
-            twins.setdefault(self._job_key(job, case_key), []).append(job)
+            twins.setdefault(self._job_key(case, job, case_key), []).append(job)
         adjusting: dict[str, RunningJob] = {}
         for job_key, jobs in twins.items():
             job = jobs[0]
@@ -208,7 +210,7 @@ class Scheduler:
                 adjusting=adjusting,
                 protocol=job.protocol,
                 device=device,
-                key=self._cache.work_key(job, case_key, device),
+                key=self._cache.work_key(job, case_key, case.identity, device),
                 priority=self._positions[job],
                 benchmark=True,
             )

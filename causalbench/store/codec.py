@@ -103,9 +103,17 @@ def decode_reference(record: Record) -> Reference:
     )
 
 
+def encode_case(case: Case) -> tuple[Record, Record]:
+    """Its reference and its data."""
+    return encode_reference(Reference.of(case)), case.data.to_record()
+
+
 def case_key(case: Case) -> str:
     """A digest of all that the case holds."""
-    reference, data = encode_reference(Reference.of(case)), case.data.to_record()
+    return key_of(*encode_case(case))
+
+
+def key_of(reference: Record, data: Record) -> str:
     return digest(reference.header, reference.arrays, data.header, data.arrays)
 
 
