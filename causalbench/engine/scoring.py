@@ -1,15 +1,19 @@
 """The row that records how a job ended, with its metrics."""
 
+import copy
 import math
 import warnings
 
 from causalbench.engine.worker import Outcome
 from causalbench.errors import locate
 from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.metric import Comparison, Metric
+from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.registry.jobs import Job, options_text, spec_text
 from causalbench.store.codec import Reference, Result
 from causalbench.store.rows import Row
 
+_BUILT_IN = frozenset(causalbench_metrics())
 # A data set may ignore its seed without saying so, which shows only once its cases are loaded.
 _TUNED_ON_IT = "this very case was among those tuned on, so it gets no score; name other data with --tune-on"
 
@@ -52,16 +56,24 @@ def make_row(
 
 
 def _measure(catalog: Catalog, job: Job, result: Result, reference: Reference) -> dict[str, float]:
-    values = {}
+    values: dict[str, float] = {}
+    if (comparison := reference.compare(result)) is None:
+        return values
     for name, metric in catalog.metrics.items():
-        # Each metric gets a comparison of its own, which it is free to edit.
-        if job.dataset.kind not in metric.kinds or (comparison := reference.compare(result)) is None:
+        if job.dataset.kind not in metric.kinds:
             continue
         try:
-            with catalog.imports_of(metric):
-                value = metric().measure(comparison)
+            value = _value(catalog, metric, comparison)
             if value is not None and math.isfinite(value):
                 values[name] = float(value)
         except (Exception, SystemExit) as error:
             warnings.warn(f"the metric {name} failed and is left empty: {locate(error)}", stacklevel=2)
     return values
+
+
+def _value(catalog: Catalog, metric: type[Metric], comparison: Comparison) -> float | None:
+    """A plugin's metric gets a comparison of its own, which it is free to edit. The built-in ones only read."""
+    if metric in _BUILT_IN:
+        return metric().measure(comparison)
+    with catalog.imports_of(metric):
+        return metric().measure(copy.deepcopy(comparison))

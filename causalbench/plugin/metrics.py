@@ -8,10 +8,11 @@ from causalbench.plugin.metric import Comparison, Metric
 
 def positives(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """True and false positives at each distinct threshold, starting from none."""
-    order = np.argsort(-scores, kind="stable")
-    last_of_ties = np.append(np.diff(scores[order]) != 0, True)
-    true, false = (np.cumsum((weights * side)[order])[last_of_ties] for side in (truth, ~truth))
-    return np.append(0, true), np.append(0, false)
+    order = (-scores).argsort(kind="stable")
+    falling = scores[order]
+    last_of_ties = np.concatenate([falling[1:] != falling[:-1], [True]])
+    true, false = ((weights * side)[order].cumsum()[last_of_ties] for side in (truth, ~truth))
+    return np.concatenate([[0], true]), np.concatenate([[0], false])
 
 
 def precision_recall(comparison: Comparison) -> tuple[np.ndarray, np.ndarray] | None:
@@ -158,7 +159,7 @@ class SkeletonF1(Metric):
     name = "skeleton_f1"
 
     def measure(self, comparison: Comparison) -> float | None:
-        pairs = skeleton(comparison)
+        pairs = None if comparison.decided is None else skeleton(comparison)
         return None if pairs is None else F1().measure(pairs)
 
 
