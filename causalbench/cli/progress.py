@@ -19,9 +19,8 @@ LOG_SECONDS = 30.0
 @contextlib.contextmanager
 def show_progress() -> Iterator[Callable[["scheduler.Progress"], None]]:
     columns = (TimeElapsedColumn(), BarColumn(), TextColumn("{task.description}"))
-    with Progress(
-        *columns, console=notices, transient=True, disable=not notices.is_terminal, redirect_stdout=False
-    ) as bar:
+    live = notices.is_terminal
+    with Progress(*columns, console=notices, transient=True, disable=not live, redirect_stdout=False) as bar:
         task = bar.add_task("starting", total=None)
         started: float | None = None
         logged = time.monotonic()
@@ -30,13 +29,15 @@ def show_progress() -> Iterator[Callable[["scheduler.Progress"], None]]:
             nonlocal started, logged
             now = time.monotonic()
             started = started or now
+            if not live and now - logged <= LOG_SECONDS:
+                return
             done = progress.reused + progress.ended
             text = f"{int(done)} of {progress.total} jobs"
             if progress.ended:
                 remaining = (now - started) / progress.ended * (progress.total - done)
                 text += f", about {timedelta(seconds=round(remaining))} left"
             bar.update(task, total=progress.total, completed=done, description=text)
-            if not notices.is_terminal and now - logged > LOG_SECONDS:
+            if not live:
                 logged = now
                 notify(text)
 

@@ -71,7 +71,8 @@ class Board:
         self._picks = view.picked(self.methods)
         if self._picks:
             self.methods = self._authors_labels()
-        self.cases = case_labels(map(case_of, rows))
+        self._by_case = grouped(rows, case_of)
+        self.cases = case_labels(self._by_case)
         self._jobs = grouped(rows, lambda row: (method_of(row), case_of(row)))
         measured = dict.fromkeys(name for row in rows for name in row.metrics)
         asked, own = (
@@ -123,11 +124,11 @@ class Board:
 
     def _expected_seeds(self, metric: str) -> dict[Variant, set[int]]:
         """The seeds that any method was given, less those on which jobs finished and none has the metric."""
-        finished = {(case_of(row), row.seed) for row in self.rows if row.status == "ok"}
-        defined = {(case_of(row), row.seed) for row in self.rows if value_of(row, metric) is not None}
-        seeds: dict[Variant, set[int]] = {case: set() for case in self.cases}
-        for case, seed in {(case_of(row), row.seed) for row in self.rows} - (finished - defined):
-            seeds[case].add(seed)
+        seeds = {}
+        for case, rows in self._by_case.items():
+            finished = {row.seed for row in rows if row.status == "ok"}
+            defined = {row.seed for row in rows if value_of(row, metric) is not None}
+            seeds[case] = {row.seed for row in rows} - (finished - defined)
         return seeds
 
     def jobs(self, method: Variant, case: Variant | None = None) -> list[Row]:
