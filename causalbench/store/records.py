@@ -21,7 +21,7 @@ from causalbench.errors import InputError
 
 def digest(*values: Any) -> str:
     """A key made from JSON values and arrays."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=_fingerprint).encode()).hexdigest()[:32]
+    return hashlib.sha256(_as_json(values).encode()).hexdigest()[:32]
 
 
 def _fingerprint(value: Any) -> Any:
@@ -32,30 +32,39 @@ def _fingerprint(value: Any) -> Any:
     raise InputError(f"found a {type(value).__name__} where only JSON values and NumPy arrays can be stored")
 
 
+_as_json = json.JSONEncoder(sort_keys=True, default=_fingerprint).encode
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary file that takes the place of `path` once it is complete."""
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         temporary.replace(path)
-    except OSError as error:
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+        if not isinstance(error, OSError):
+            raise
         advice = "choose another --out"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             advice = "finished work is kept, so free some space and run the command again"
         raise InputError(f"cannot write {path}: {error.strerror or error}; {advice}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
 
 
 def write_record(path: Path, record: Record) -> None:
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        archive.writestr("header.json", json.dumps(record.header))
+    buffer = io.BytesIO()  # On disk, each member would cost several calls to the system.
+    with zipfile.ZipFile(buffer, "w") as archive:
+        # Without a date, the same record gives the same file.
+        archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(record.header))
         for name, array in record.arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
+    with replacing(path) as temporary:
+        temporary.write_bytes(buffer.getbuffer())
 
 
 def read_record(path: Path) -> Record | None:

@@ -2,6 +2,7 @@ import errno
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,11 +84,16 @@ def test_no_flipped_bit_changes_what_a_record_says(tmp_path):
 
 
 def test_a_full_disk_is_reported_and_leaves_no_partial_record(run_toys, tmp_path, monkeypatch):
-    def no_space(*arguments, **options):
+    write_bytes = Path.write_bytes
+
+    def half_of_a_case(path, content):
+        if path.parent.name != "cases":
+            return write_bytes(path, content)
+        write_bytes(path, content[: len(content) // 2])
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(np.lib.format, "write_array", no_space)
+        patch.setattr(Path, "write_bytes", half_of_a_case)
         with pytest.raises(cb.InputError, match="No space left on device; finished work is kept"):
             run_toys("staged")
     assert not list((tmp_path / "out" / "store" / "cases").iterdir())
