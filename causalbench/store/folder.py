@@ -1,22 +1,25 @@
 """Reading and writing a results folder."""
 
+import hashlib
 import json
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
 from causalbench.store.codec import Reference, Result, decode_reference, decode_result
 from causalbench.store.records import digest, read_record, replacing, write_record
-from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row
+from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row, Span
 
 FORMAT = 1
 
 Shelf = Literal["sources", "cases", "data", "units", "jobs"]
 Value = TypeVar("Value")
+_DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
+"""What reading a damaged JSON file can raise."""
 
 
 class Store:
@@ -26,6 +29,9 @@ class Store:
         self.folder = Path(folder).expanduser()
         self._root = self.folder / "store"
         self._marker = self._root / "format.json"
+        self._shelves = {shelf: self._root / shelf for shelf in (*get_args(Shelf), "rows", "trials")}
+        self._parsed_rows: dict[bytes, Row] = {}
+        """By the content of their files, since a run reads every row for its tables and again for its page."""
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; results need a folder")
         if self._marker.exists():
@@ -51,17 +57,31 @@ class Store:
             temporary.write_text(json.dumps({"format": FORMAT}), encoding="utf-8")
 
     def get(self, shelf: Shelf, key: str) -> Record | None:
-        return read_record(self._root / shelf / f"{key}.npz")
+        return read_record(self._path(shelf, key))
 
     def put(self, shelf: Shelf, key: str, record: Record) -> None:
-        write_record(self._root / shelf / f"{key}.npz", record)
+        write_record(self._path(shelf, key), record)
+
+    def checksum(self, shelf: Shelf, key: str) -> str | None:
+        """Of a record's file as it is now, damaged or not. None if it cannot be read."""
+        try:
+            return hashlib.sha256(self._path(shelf, key).read_bytes()).hexdigest()
+        except OSError:
+            return None
+
+    def _path(self, shelf: Shelf, key: str) -> Path:
+        return self._shelves[shelf] / f"{key}.npz"
 
     def put_row(self, row: Row) -> None:
-        _write_json(self._root / "rows" / f"{digest(row.identity)}.json", asdict(row))
+        self._put_row("rows", row)
 
     def put_trial(self, row: Row) -> None:
         """The row of a job on a development case, which stays out of results and reports."""
-        _write_json(self._root / "trials" / f"{digest(row.identity)}.json", asdict(row))
+        self._put_row("trials", row)
+
+    def _put_row(self, folder: str, row: Row) -> None:
+        content = _write_json(self._shelves[folder] / f"{digest(row.identity)}.json", vars(row))
+        self._parsed_rows[content] = row
 
     def put_benchmark(self, info: BenchmarkInfo, asked: Iterable[tuple[str, ...]] = ()) -> None:
         """`asked` are the cases of this run. Asking for a retired one brings it back."""
@@ -87,8 +107,25 @@ class Store:
             raise InputError(f"{path} would be replaced by this run's; move it, or choose another --out")
 
     def _rows_in(self, folder: str) -> list[Row]:
-        found = (_read_json(path, lambda row: Row(**row)) for path in (self._root / folder).glob("*.json"))
+        found = map(self._row_at, self._shelves[folder].glob("*.json"))
         return sorted(filter(None, found), key=lambda row: (row.benchmark, row.position, row.identity))
+
+    def _row_at(self, path: Path) -> Row | None:
+        content = path.read_bytes()
+        if content not in self._parsed_rows and (row := _parse_json(path, content, lambda row: Row(**row))):
+            self._parsed_rows[content] = row
+        return self._parsed_rows.get(content)
+
+    def edge_spans(self) -> dict[str, Span]:
+        """By a digest of what the lines were made from. They only save time, so losing them is not reported."""
+        try:
+            spans = _checked((self._root / "edges.json").read_bytes())
+            return {origin: Span(*span) for origin, span in spans.items()}
+        except (OSError, *_DAMAGE):
+            return {}
+
+    def put_edge_spans(self, spans: Mapping[str, Span]) -> None:
+        _write_json(self._root / "edges.json", dict(spans))
 
     def benchmarks(self) -> dict[str, BenchmarkInfo]:
         def build(info: dict[str, Any]) -> BenchmarkInfo:
@@ -109,18 +146,29 @@ class Store:
         return None if record is None else decode_reference(record)
 
 
-def _write_json(path: Path, value: dict[str, Any]) -> None:
+def _write_json(path: Path, value: dict[str, Any]) -> bytes:
+    """Returns the file's content."""
+    content = json.dumps(value | {"checksum": digest(value)}).encode()
     with replacing(path) as temporary:
-        temporary.write_text(json.dumps(value | {"checksum": digest(value)}), encoding="utf-8")
+        temporary.write_bytes(content)
+    return content
 
 
 def _read_json(path: Path, build: Callable[[Any], Value]) -> Value | None:
+    return _parse_json(path, path.read_bytes(), build)
+
+
+def _parse_json(path: Path, content: bytes, build: Callable[[Any], Value]) -> Value | None:
     try:
-        value = json.loads(path.read_bytes())
-        checksum = value.pop("checksum", None)  # The first release wrote none.
-        if checksum not in (None, digest(value)):
-            raise ValueError("wrong checksum")
-        return build(value)
-    except (AttributeError, KeyError, TypeError, ValueError):
+        return build(_checked(content))
+    except _DAMAGE:
         warnings.warn(f"{path} is damaged and is not used; running its benchmark again restores it", stacklevel=2)
         return None
+
+
+def _checked(content: bytes) -> Any:
+    value = json.loads(content)
+    checksum = value.pop("checksum", None)  # The first release wrote none.
+    if checksum not in (None, digest(value)):
+        raise ValueError("wrong checksum")
+    return value

@@ -1,7 +1,7 @@
 """What a results folder says about each job and benchmark."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from causalbench.plugin.metric import IDENTITY
 
@@ -44,6 +44,14 @@ class Row:
     def identity(self) -> tuple[Any, ...]:
         """A row without a transform or tuning has the identity, and so the file, that every version gives it."""
         return (*(getattr(self, name) for name in IDENTITY), *filter(None, [self.transform, bool(self.tuning)]))
+
+
+class Span(NamedTuple):
+    """Where a job's lines were put in edges.csv, in bytes."""
+
+    start: int
+    length: int
+    checksum: str
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,20 @@
 """results.csv, edges.csv and tuning.csv, which are rebuilt from the store."""
 
-import csv
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from causalbench.data.graph import Graph
-from causalbench.data.pairs import Directions
-from causalbench.plugin.metric import COLUMNS, IDENTITY, LAST_COLUMNS
-from causalbench.store.codec import Reference, Result
+from causalbench.plugin.metric import COLUMNS, LAST_COLUMNS
+from causalbench.store.csv_text import as_csv, cell
+from causalbench.store.edges import write_edges
 from causalbench.store.folder import Store
 from causalbench.store.records import replacing
 from causalbench.store.rows import Row
-from causalbench.text import printable, spreadsheet_safe
 
-EDGE_COLUMNS = ("pair", "cause", "effect", "score", "lag", "p_value", "truth")
 _TELLING_COLUMNS = ("chosen", "transform")
 """The later columns that tell two jobs apart, and so are in edges.csv too."""
 # These follow all other metrics, whose columns so keep their places for readers that count them.
@@ -52,66 +48,12 @@ def write_tables(store: Store) -> None:
     # The lock makes the last of two runs to finish write the rows of both.
     with FileLock(store.folder / "store" / "tables.lock"):
         rows = store.rows()
-        header, lines = results_table(rows)
-        _write_cleaned(store.folder / "results.csv", header, lines)
+        _write_table(store.folder / "results.csv", *results_table(rows))
         if trials := store.trials():
-            _write_cleaned(store.folder / "tuning.csv", *results_table(trials))
-        last = [name for name in _last_columns(rows) if name in _TELLING_COLUMNS]
-        _write_csv(store.folder / "edges.csv", [*IDENTITY, *EDGE_COLUMNS, *last], _edge_lines(store, rows, last))
+            _write_table(store.folder / "tuning.csv", *results_table(trials))
+        write_edges(store, rows, [name for name in _last_columns(rows) if name in _TELLING_COLUMNS])
 
 
-def _write_cleaned(path: Path, header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
-    """A CSV file in which text can steer neither a spreadsheet nor a terminal, and NaN is an empty cell."""
-    _write_csv(path, header, (list(map(_cell, line)) for line in lines))
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return spreadsheet_safe("\n".join(map(printable, value.split("\n"))))  # A quoted cell may span lines.
-    return "" if isinstance(value, float) and math.isnan(value) else value
-
-
-def _write_csv(path: Path, header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, header))
-        writer.writerows(lines)
-
-
-def _edge_lines(store: Store, rows: Sequence[Row], last: Sequence[str]) -> Iterator[Sequence[Any]]:
-    case_key, reference = "", None
-    for row in rows:
-        if (result := store.result(row)) is None:
-            continue
-        if row.case_key != case_key:
-            case_key, reference = row.case_key, store.reference(row.case_key)
-        if reference is not None:
-            before, after = (tuple(map(_cell, _fields(row, names))) for names in (IDENTITY, last))
-            yield from (before + edge + after for edge in _edges(result, reference))
-
-
-def _edges(result: Result, reference: Reference) -> Iterator[tuple[Any, ...]]:
-    names, scored = list(map(_cell, reference.names)), reference.scored.tolist()
-    truth = None if reference.truth is None else reference.truth.astype(int).tolist()
-    lines: Any = _series_edges if isinstance(result, Graph) else _pair_edges
-    return lines(result, names, scored, truth)
-
-
-def _pair_edges(result: Directions, names: list[str], scored: Any, truth: Any) -> Iterator[tuple[Any, ...]]:
-    for pair, (name, score) in enumerate(zip(names, result.scores.tolist(), strict=True)):
-        if scored[pair]:
-            yield name, "first", "second", score, "", "", "" if truth is None else truth[pair]
-
-
-def _series_edges(result: Graph, names: list[str], scored: Any, truth: Any) -> Iterator[tuple[Any, ...]]:
-    scores = result.scores.tolist()
-    lags, p_values = (None if matrix is None else matrix.tolist() for matrix in (result.lags, result.p_values))
-    for j, cause in enumerate(names):
-        for i, effect in enumerate(names):
-            if i != j:
-                lag = "" if lags is None or not math.isfinite(lags[j][i]) else round(lags[j][i])
-                p_value = "" if p_values is None else _cell(p_values[j][i])
-                yield "", cause, effect, scores[j][i], lag, p_value, truth[j][i] if truth and scored[j][i] else ""
+def _write_table(path: Path, header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(as_csv(map(cell, line) for line in [header, *lines]))

@@ -1,0 +1,86 @@
+"""edges.csv. The lines of a job that has not changed are copied from the earlier file."""
+
+import contextlib
+import functools
+import hashlib
+import io
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from causalbench.data.graph import Graph
+from causalbench.data.pairs import Directions
+from causalbench.plugin.metric import IDENTITY
+from causalbench.store.codec import Reference, Result
+from causalbench.store.csv_text import as_csv, cell
+from causalbench.store.folder import Store
+from causalbench.store.records import digest, replacing
+from causalbench.store.rows import Row, Span
+from causalbench.version import __version__
+
+EDGE_COLUMNS = ("pair", "cause", "effect", "score", "lag", "p_value", "truth")
+
+
+def write_edges(store: Store, rows: Sequence[Row], last: Sequence[str]) -> None:
+    """`last` names the fields of a row that end each of its lines."""
+    path, earlier_spans, spans = store.folder / "edges.csv", store.edge_spans(), {}
+    reference_of = functools.lru_cache(maxsize=1)(store.reference)
+    with replacing(path) as temporary, temporary.open("wb") as file, _opened(path) as earlier:
+        start = file.write(as_csv([[*IDENTITY, *EDGE_COLUMNS, *last]]))
+        for row in (row for row in rows if row.status == "ok"):
+            before, after = ([getattr(row, name) for name in names] for names in (IDENTITY, last))
+            # All that the lines are made from, so that a file which is lost, damaged or rewritten is read afresh.
+            stored = store.checksum("jobs", row.job_key), store.checksum("cases", row.case_key)
+            origin = digest(__version__, before, after, stored)
+            lines = _intact_lines(earlier, earlier_spans.get(origin))
+            if lines is None:
+                if not ((result := store.result(row)) and (reference := reference_of(row.case_key))):
+                    continue
+                lines = _lines(before, result, reference, after)
+            spans[origin] = Span(start, len(lines), _checksum(lines))
+            start += file.write(lines)
+    store.put_edge_spans(spans)
+
+
+def _opened(path: Path) -> BinaryIO:
+    with contextlib.suppress(OSError):
+        return path.open("rb")
+    return io.BytesIO()
+
+
+def _checksum(lines: bytes) -> str:
+    return hashlib.sha256(lines).hexdigest()[:32]
+
+
+def _intact_lines(file: BinaryIO, span: Span | None) -> bytes | None:
+    if span is None:
+        return None
+    file.seek(span.start)
+    lines = file.read(span.length)
+    return lines if _checksum(lines) == span.checksum else None
+
+
+def _lines(before: Sequence[Any], result: Result, reference: Reference, after: Sequence[Any]) -> bytes:
+    names, scored = list(map(cell, reference.names)), reference.scored.tolist()
+    truth = None if reference.truth is None else reference.truth.astype(int).tolist()
+    edges: Any = _series_edges if isinstance(result, Graph) else _pair_edges
+    first, last = tuple(map(cell, before)), tuple(map(cell, after))
+    return as_csv(first + edge + last for edge in edges(result, names, scored, truth))
+
+
+def _pair_edges(result: Directions, names: list[str], scored: Any, truth: Any) -> Iterator[tuple[Any, ...]]:
+    for pair, (name, score) in enumerate(zip(names, result.scores.tolist(), strict=True)):
+        if scored[pair]:
+            yield name, "first", "second", score, "", "", "" if truth is None else truth[pair]
+
+
+def _series_edges(result: Graph, names: list[str], scored: Any, truth: Any) -> Iterator[tuple[Any, ...]]:
+    scores = result.scores.tolist()
+    lags, p_values = (None if matrix is None else matrix.tolist() for matrix in (result.lags, result.p_values))
+    for j, cause in enumerate(names):
+        for i, effect in enumerate(names):
+            if i != j:
+                lag = "" if lags is None or not math.isfinite(lags[j][i]) else round(lags[j][i])
+                p_value = "" if p_values is None else cell(p_values[j][i])
+                yield "", cause, effect, scores[j][i], lag, p_value, truth[j][i] if truth and scored[j][i] else ""
