@@ -6,6 +6,8 @@ import numpy as np
 
 
 class Channel(Protocol):
+    """The CPU kernels have their own copy of the two below, in `set_gains`. A third would need one too."""
+
     start: float
     """A gate's first value."""
     lowest: float

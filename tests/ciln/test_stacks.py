@@ -23,11 +23,11 @@ from causalbench_ciln.windows import Windows
 PRICE = 0.05
 
 
-def make(columns=6, hidden=(8, 8), outputs=1, curved=False, channel=None, count=3):
+def make(columns=6, hidden=(8, 8), outputs=1, curved=False, channel=None, count=3, steps=45):
     rng = np.random.default_rng(0)
-    windows = Windows.of(cb.Series(rng.standard_normal((45, columns))), 2)
+    windows = Windows.of(cb.Series(rng.standard_normal((steps, columns))), 2)
     if curved:
-        windows = replace(windows, features=rng.standard_normal((45, columns, 4), dtype=np.float32))
+        windows = replace(windows, features=rng.standard_normal((steps, columns, 4), dtype=np.float32))
     targets = rng.standard_normal((count, len(windows), outputs), dtype=np.float32)
     trains = rng.random((count, len(windows))) < 0.8
     problem = Problem(windows, targets, trains, np.tile(np.arange(columns), 2), channel or Blend())
@@ -76,7 +76,16 @@ def lanes(problem, networks):
 
 @pytest.mark.parametrize(
     "shape",
-    [{}, {"hidden": (5,)}, {"hidden": (11, 3, 17), "outputs": 3}, {"curved": True}, {"channel": Additive()}],
+    [
+        {},
+        {"hidden": (5,)},
+        {"hidden": (11, 3, 17), "outputs": 3},
+        {"curved": True},
+        {"channel": Additive()},
+        # More rows and inputs than the kernels take at a time.
+        {"steps": 151, "columns": 15},
+        {"steps": 151, "columns": 15, "curved": True},
+    ],
     ids=" ".join,
 )
 def test_kernels_equal_autograd_at_the_matching_input_noise(shape):
@@ -136,7 +145,7 @@ def test_torch_stack_follows_the_same_path(shape, device):
 @pytest.mark.parametrize(
     ("features", "machine", "lanes_and_tile"), [("+avx,+avx2,+fma", platform.machine(), (8, 4)), ("", "arm64", (4, 8))]
 )
-def test_kernels_shaped_for_other_registers_agree_too(features, machine, lanes_and_tile, tmp_path):
+def test_kernels_shaped_for_other_registers_agree_too_and_stay_in_bounds(features, machine, lanes_and_tile, tmp_path):
     code = f"""
 import sys, unittest.mock, numba, pytest
 with unittest.mock.patch("platform.machine", return_value={machine!r}):
@@ -145,7 +154,7 @@ assert (LANES, TILE) == {lanes_and_tile}
 sys.exit(pytest.main([{__file__!r}, "-n0", "-p", "no:cacheprovider", "-k", "autograd or same_path or beside"]))
 """
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
+    subprocess.run([sys.executable, "-c", code], env=os.environ | settings | {"NUMBA_BOUNDSCHECK": "1"}, check=True)
 
 
 def test_a_network_trains_the_same_beside_any_others():

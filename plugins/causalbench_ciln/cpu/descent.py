@@ -86,7 +86,7 @@ def _prefetch(shared: Shared, goals: np.ndarray, row: int) -> None:
         prefetch(goals, row, column)
     for index in range(0, shared.lags * shared.features.shape[1], NUMBERS_IN_A_CACHE_LINE):
         prefetch(shared.features, shared.ends[row] - shared.lags, index)
-    prefetch(shared.features, shared.ends[row], -1)
+    prefetch(shared.features, shared.ends[row], -1)  # The window's last value, which the stride may pass over.
 
 
 @kernel
@@ -122,7 +122,7 @@ def _pass_rows(shared: Shared, state: State, room: Room, queue: np.ndarray, nois
         above, deltas = deltas, block(room.deltas, layers, layer - 1)[:count]
         product_backward(above, block(values, blocks, 2 * layer), deltas)
     activate_backward(deltas, units, block(gradient, blocks, 1))
-    add_transposed_product(noise, 0, deltas, room.mixing_gradient)
+    add_transposed_product(noise, 0, deltas, room.mixing_gradient[: noise.shape[1]])
     weight_gradient, curve_gradient = block(gradient, blocks, 0), block(gradient, blocks, CURVES)
     inputs = len(weight_gradient)
     # The next rows lie all over memory. Asking for them a few at a time hides the wait behind the arithmetic.

@@ -4,7 +4,7 @@ A kernel written with these reads like the code of one network and trains `LANES
 shape (rows, units, LANES) and contiguous lanes. A value is one unit, which is one register, or a tile of `TILE`
 adjacent units; arithmetic broadcasts numbers and units over tiles.
 
-numba's disk cache watches only `descent.py`: after changing a file that it uses, delete `__pycache__` beside it.
+With NUMBA_BOUNDSCHECK=1, loads and stores are checked like numba's own indexing.
 """
 
 import math
@@ -35,6 +35,8 @@ NUMBERS_IN_A_CACHE_LINE = 16
 TILE = _REGISTERS // 4
 STRIP = TILE // 2
 """Four strips of sums keep the multipliers busy, and leave half of the registers for the factors."""
+_BYTE = ir.IntType(8)
+"""What a prefetch points to. It may lie outside its array."""
 
 # Kernels call an intrinsic without its first argument, which numba's annotations do not express.
 intrinsic: Any = numba.extending.intrinsic
@@ -98,6 +100,11 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: A
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
     indices = [context.cast(builder, values[axis], signature.args[axis], types.intp) for axis in (1, 2)]
+    if context.enable_boundscheck and pointee != _BYTE:
+        rows, units = cgutils.unpack_tuple(builder, array.shape)[:2]
+        further = context.get_constant(types.intp, getattr(pointee, "count", LANES) // LANES - 1)
+        cgutils.do_boundscheck(context, builder, indices[0], rows, 0)
+        cgutils.do_boundscheck(context, builder, builder.add(indices[1], further), units, 1)
     indices += [context.get_constant(types.intp, 0)] * (kind.ndim - 2)
     return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, indices), pointee.as_pointer())
 
@@ -165,7 +172,7 @@ def prefetch(typing: Any, array: Any, row: Any, column: Any) -> Any:
     """Start bringing `array[row, column]` to the second cache, and go on without waiting."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, number = _address(context, builder, signature, values, ir.IntType(8)), ir.IntType(32)
+        address, number = _address(context, builder, signature, values, _BYTE), ir.IntType(32)
         function = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         to_read, second_cache, data = number(0), number(2), number(1)
         declared = cgutils.get_or_insert_function(builder.module, function, "llvm.prefetch.p0")
