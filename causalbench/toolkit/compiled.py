@@ -1,8 +1,11 @@
 """numba kernels that also work where nothing can be written. Importing this imports numba."""
 
 import functools
+import hashlib
+import sys
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,7 +14,20 @@ import numba
 def compiled(*signatures: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit` with these arguments, and with its disk cache if that has a place."""
     njit: Any = numba.njit
-    return lambda function: njit(*signatures, cache=_can_cache(function), **options)(function)
+
+    def compile_one(function: Callable[..., Any]) -> Any:
+        # numba watches only the function's own file, not those of what it calls. It names its cache by this.
+        function.__qualname__ += f"_{_source_digest(function.__module__.partition('.')[0])}"
+        return njit(*signatures, cache=_can_cache(function), **options)(function)
+
+    return compile_one
+
+
+@functools.cache
+def _source_digest(package: str) -> str:
+    folders = getattr(sys.modules.get(package), "__path__", [])
+    files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
 
 
 def _can_cache(function: Callable[..., Any]) -> bool:

@@ -1,4 +1,6 @@
 import importlib.util
+import subprocess
+import sys
 
 import numba
 import pytest
@@ -26,3 +28,14 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path, monkeypatch):
     compiled._warn_once.cache_clear()
     with pytest.warns(UserWarning, match="set NUMBA_CACHE_DIR"):
         assert load_kernel(locked)(21) == 42
+
+
+def test_a_cached_kernel_follows_a_change_in_another_file_of_its_package(tmp_path):
+    (package := tmp_path / "kernels").mkdir()
+    (package / "__init__.py").write_text("from kernels.factor import FACTOR\n" + KERNEL.replace("2", "FACTOR"))
+    code = "from kernels import double; print(double(1), len(double.stats.cache_hits))"
+    printed = []
+    for factor in 2, 2, 30:
+        (package / "factor.py").write_text(f"FACTOR = {factor}")
+        printed.append(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split())
+    assert printed == [["2", "0"], ["2", "1"], ["30", "0"]]
