@@ -159,7 +159,8 @@ class Series:
         """The row of `values` that is each window's present."""
         lengths = self.lengths
         steps = np.arange(sum(lengths)) - np.repeat(np.cumsum([0, *lengths[:-1]]), lengths)
-        ends = _window_ends(self.values, lags, complete)
+        gaps = np.concatenate([_gaps(trajectory, complete) for trajectory in self.trajectories])
+        ends = _window_ends(gaps, lags)
         return ends[steps[ends] >= lags]
 
     def windows(self, lags: int, *, complete: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -182,7 +183,7 @@ class Series:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """`windows` in pieces of at most `rows` rows, for recordings whose windows would not fit in memory."""
         for trajectory in self.trajectories:
-            ends = _window_ends(trajectory, lags, complete)
+            ends = _window_ends(_gaps(trajectory, complete), lags)
             for start in range(0, len(ends), rows):
                 steps = ends[start : start + rows]
                 yield trajectory[steps[:, None] - np.arange(1, lags + 1)].transpose(0, 2, 1), trajectory[steps]
@@ -199,11 +200,14 @@ def _one_each(given: Sequence[str] | None, choices: Sequence[str], what: str, co
     return tuple(map(str, given))
 
 
-def _window_ends(trajectory: np.ndarray, lags: int, complete: bool) -> np.ndarray:
-    """The steps that follow `lags` others."""
+def _gaps(trajectory: np.ndarray, complete: bool) -> np.ndarray:
+    """Whether each step is unfit for a window."""
+    return np.isnan(trajectory).any(axis=1) if complete else np.zeros(len(trajectory), bool)
+
+
+def _window_ends(gaps: np.ndarray, lags: int) -> np.ndarray:
+    """The steps that follow `lags` others, with no gap among them."""
     if lags < 1:
         raise InputError(f"lags must be at least 1, not {lags}")
-    if not complete:
-        return np.arange(lags, len(trajectory))
-    gaps_before = np.concatenate([[0], np.cumsum(np.isnan(trajectory).any(axis=1))])
+    gaps_before = np.concatenate([[0], np.cumsum(gaps)])
     return lags + np.flatnonzero(gaps_before[lags + 1 :] == gaps_before[: -lags - 1])

@@ -115,6 +115,14 @@ def test_only_the_edge_that_changes_half_way_is_unstable():
     assert graph.by_edge["change"][0, 1] == pytest.approx(-0.6, abs=0.15)
 
 
+def test_trials_of_one_window_have_no_halves_to_compare():
+    trials = np.random.default_rng(0).normal(size=(300, 2, 2))
+    trials[:, 1, 1] += trials[:, 0, 0]
+    graph = cb.discover(list(trials), method="granger", lags=1, adjust="none", workers=0)
+    assert graph.by_edge["slope"][0, 1] == pytest.approx(1, abs=0.2)
+    assert np.isnan([graph.by_edge["change"][0, 1], graph.by_edge["unstable"][0, 1]]).all()
+
+
 def test_categories_are_causes_and_effects_whatever_their_order():
     rng = np.random.default_rng(0)
     wind = rng.choice(3, 900, p=[0.2, 0.5, 0.3])

@@ -31,18 +31,19 @@ def if_bent(sample: Sample, fit: Fit, source: int, lag: int) -> Fit | None:
 
 def with_needed_bends(sample: Sample, fit: Fit, lags: Mapping[int, int]) -> Fit:
     """What `if_bent` gives for each source of `lags` in turn, for a fit that has none of their splines yet."""
-    offers = [
-        Inputs.joined([sample.lines([source], _lacking_lags(sample, fit, source, lag)), sample.bends(source, lag)])
-        for source, lag in lags.items()
-    ]
-    if not offers:
-        return fit
+
+    def offer(source: int) -> Inputs:
+        lag = lags[source]
+        return Inputs.joined(
+            [sample.lines([source], _lacking_lags(sample, fit, source, lag)), sample.bends(source, lag)]
+        )
+
     grown, taken = fit.remainder(), []
-    for (source, lag), offer, rest in zip(lags.items(), offers, fit.design.unexplained(offers), strict=True):
-        if _is_bent(sample, tried := grown.extended(rest), source, lag):
+    for source, rest in zip(lags, fit.design.unexplained(map(offer, lags)), strict=True):
+        if _is_bent(sample, tried := grown.extended(rest), source, lags[source]):
             grown = tried
-            taken.append(offer)
-    return fit.extended(Inputs.joined(taken)) if taken else fit
+            taken.append(source)
+    return fit.extended(Inputs.joined(list(map(offer, taken)))) if taken else fit
 
 
 def _lacking_lags(sample: Sample, fit: Fit, source: int, lag: int) -> list[int]:

@@ -27,7 +27,7 @@ class Measurer:
         """By source, those of the `MEASURES` that its edge has. `fits` has one for each of the target's columns."""
         sample, first = self._sample, fits[0]
         if self._robust and len(fits) == 1:
-            # One product for all sources is several times faster than one for each.
+            # The design keeps these. One product for all sources is several times faster than one for each.
             first.design.influence(first.design.find(np.concatenate([sample.columns[one] for one in sources])))
         measured: dict[int, dict[str, float]] = {}
         together = []
@@ -48,7 +48,7 @@ class Measurer:
             if self._asserted[source, target] and (bent or fit) is first:
                 together.append(source)
             elif self._asserted[source, target]:
-                measured[source] |= self._changes(bent or fit, [source], target)[source]
+                measured[source] |= self._changes(bent or fit, [source], target).get(source, {})
         for source, change in self._changes(first, together, target).items():
             measured[source] |= change
         return measured
@@ -75,7 +75,7 @@ class Measurer:
         return bent is not None and self._curve(column, self._lags[source, target]).turns(bent)
 
     def _changes(self, fit: Fit, sources: Sequence[int], target: int) -> dict[int, dict[str, float]]:
-        if not sources:
+        if not sources or not self._halves.exist:
             return {}
         lines = np.concatenate([self._line(fit, source, target) for source in sources])
         return {

@@ -1,6 +1,6 @@
 """Least squares whose inputs know what they stand for, and to which inputs can be added cheaply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -12,6 +12,7 @@ _RIDGE = 1e-11
 """Times the rows. It matters only for inputs that repeat others, whose intervals then come out vast."""
 _UPPER_QUANTILE = 0.975
 _MOST_ADDED_BLOCKS = 4
+_BATCH_VALUES = 1_000_000
 
 
 class Kind(IntEnum):
@@ -64,12 +65,13 @@ class Design:
         influences = dict(enumerate(corner.T @ rest.T, len(self.terms)))
         return Design((first, *added, block), np.vstack([self.terms, inputs.terms]), inverse, influences)
 
-    def unexplained(self, parts: Sequence[Inputs]) -> list[Inputs]:
-        """What the design leaves of each part. All together take two passes over its rows, as one alone would."""
-        block = _centred(Inputs.joined(parts).values)
-        block -= self.combine(self.inverse @ self.project(block))
-        rests = np.split(block, np.cumsum([len(part.terms) for part in parts[:-1]], dtype=int), axis=1)
-        return [Inputs(rest, part.terms) for rest, part in zip(rests, parts, strict=True)]
+    def unexplained(self, parts: Iterable[Inputs]) -> Iterator[Inputs]:
+        """What the design leaves of each part. A batch of them takes two passes over its rows, as one alone would."""
+        for batch in _batches(parts):
+            block = _centred(Inputs.joined(batch).values)
+            block -= self.combine(self.inverse @ self.project(block))
+            rests = np.split(block, np.cumsum([len(part.terms) for part in batch[:-1]], dtype=int), axis=1)
+            yield from (Inputs(rest, part.terms) for rest, part in zip(rests, batch, strict=True))
 
     def influence(self, positions: np.ndarray) -> np.ndarray:
         """(rows, positions): the weights by which each coefficient sums a goal. They are kept once asked for."""
@@ -169,6 +171,17 @@ def wald(estimates: np.ndarray, covariance: np.ndarray) -> float:
     spreads = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny ** 0.5))
     correlations = covariance / np.outer(spreads, spreads) + _RIDGE * np.eye(len(spreads))
     return abs(float(estimates / spreads @ np.linalg.solve(correlations, estimates / spreads)))
+
+
+def _batches(parts: Iterable[Inputs]) -> Iterator[list[Inputs]]:
+    batch = []
+    for part in parts:
+        batch.append(part)
+        if sum(one.values.size for one in batch) >= _BATCH_VALUES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _centred(values: np.ndarray) -> np.ndarray:
