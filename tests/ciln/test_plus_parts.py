@@ -39,8 +39,8 @@ def test_the_compiled_moments_are_those_of_plain_residuals(windows):
     direction, miss = stats.zscore(rng.standard_normal((2, windows)), axis=1) / np.sqrt(windows)
     design, rest = np.column_stack([np.ones(windows), direction]), (probes - explained).T
     adjusted = rest - design @ np.linalg.lstsq(design, rest)[0]
-    terms, totals = adjusted * miss[:, None], np.empty(5)
-    products = moments(probes, explained, direction, miss, totals)
+    terms = adjusted * miss[:, None]
+    products, totals = moments(probes, explained, direction, miss)
     np.testing.assert_allclose(products, [adjusted.T @ adjusted, terms.T @ terms], atol=1e-9)
     np.testing.assert_allclose(totals, terms.sum(axis=0), atol=1e-9)
 

@@ -86,8 +86,8 @@ class Prober:
                 one[0], one[1:] = predictions[0] - predictions[other], self._probes[column]
             explained = adjuster.explained(adjuster.coefficients(tested), owners, tested.dtype)
             directions, misses = residuals.of(others, owners)
-            total, freedom = np.empty(tested.shape[:2]), count - len(adjuster) - 2
-            products = np.array(list(map(moments, tested, explained, directions, misses, total)))
+            freedom = count - len(adjuster) - 2
+            products, total = map(np.array, zip(*map(moments, tested, explained, directions, misses), strict=True))
             plain, spread = products[:, 0, 1:, 1:], products[:, 1] * (count / freedom)
             noise = np.vecdot(misses, misses) / freedom + _TINY**2
             constant[some] = noise[:, None, None] * (plain + _TINY * count * np.eye(probes))

@@ -9,14 +9,14 @@ _TILE = 512
 _ANY_ORDER = {"reassoc", "contract"}
 
 
-@compiled("f8[:, :, ::1](f4[:, ::1], f4[:, ::1], f8[::1], f8[::1], f8[::1])", fastmath=_ANY_ORDER, nogil=True)
+@compiled("(f4[:, ::1], f4[:, ::1], f8[::1], f8[::1])", fastmath=_ANY_ORDER, nogil=True)
 def moments(
-    probes: np.ndarray, explained: np.ndarray, direction: np.ndarray, miss: np.ndarray, totals: np.ndarray
-) -> np.ndarray:
+    probes: np.ndarray, explained: np.ndarray, direction: np.ndarray, miss: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The inner products of the adjusted probes, and those of their terms, which are their products with `miss`.
 
     A probe is adjusted by taking out what the controls have `explained` of it, its mean, and its part along
-    `direction`, which is centred and of unit length. `totals` receives the sum of each probe's terms.
+    `direction`, which is centred and of unit length. The second result is the sum of each probe's terms.
     """
     rows, count = probes.shape
     means, along = np.empty(rows), np.empty(rows)
@@ -28,8 +28,7 @@ def moments(
             directed += rest * direction[window]
         means[row], along[row] = plain / count, directed
 
-    totals[:] = 0
-    products, adjusted = np.zeros((2, rows, rows)), np.empty((rows, _TILE))
+    products, totals, adjusted = np.zeros((2, rows, rows)), np.zeros(rows), np.empty((rows, _TILE))
     for start in range(0, count, _TILE):
         tile = slice(start, start + _TILE)
         misses, directions = miss[tile], direction[tile]
@@ -48,4 +47,4 @@ def moments(
                     weighted += product * squares[window]
                 products[0, row, earlier] = products[0, earlier, row] = products[0, row, earlier] + plain
                 products[1, row, earlier] = products[1, earlier, row] = products[1, row, earlier] + weighted
-    return products
+    return products, totals
