@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar, get_args
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
 from causalbench.store.codec import Reference, Result, decode_reference, decode_result
-from causalbench.store.records import digest, read_record, replacing, write_record
+from causalbench.store.records import as_read, digest, read_record, replacing, write_record
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row, Span
 
 FORMAT = 1
@@ -20,6 +20,10 @@ Shelf = Literal["sources", "cases", "data", "units", "jobs"]
 Value = TypeVar("Value")
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
 """What reading a damaged JSON file can raise."""
+_READ_BACK = ("cases", "jobs")
+"""The shelves that edges.csv is made from."""
+_SMALL_BYTES, _MOST_KEPT = 4096, 16384
+"""Decoding a small record costs far more than reading it. These bound the files that a run keeps to 64 MB."""
 
 
 class Store:
@@ -32,6 +36,8 @@ class Store:
         self._shelves = {shelf: self._root / shelf for shelf in (*get_args(Shelf), "rows", "trials")}
         self._parsed_rows: dict[bytes, Row] = {}
         """By the content of their files, since a run reads every row for its tables and again for its page."""
+        self._written: dict[tuple[Shelf, str], tuple[bytes, Record]] = {}
+        """Small records with the content of their files, from when they are written until they are first read."""
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; results need a folder")
         if self._marker.exists():
@@ -57,15 +63,24 @@ class Store:
             temporary.write_text(json.dumps({"format": FORMAT}), encoding="utf-8")
 
     def get(self, shelf: Shelf, key: str) -> Record | None:
+        content, record = self._written.pop((shelf, key), (None, None))
+        if record and content == self._content(shelf, key):
+            return record
         return read_record(self._path(shelf, key))
 
     def put(self, shelf: Shelf, key: str, record: Record) -> None:
-        write_record(self._path(shelf, key), record)
+        content = write_record(self._path(shelf, key), record)
+        if shelf in _READ_BACK and len(content) <= _SMALL_BYTES and len(self._written) < _MOST_KEPT:
+            self._written[shelf, key] = content, as_read(record)
 
     def checksum(self, shelf: Shelf, key: str) -> str | None:
         """Of a record's file as it is now, damaged or not. None if it cannot be read."""
+        content = self._content(shelf, key)
+        return None if content is None else hashlib.sha256(content).hexdigest()
+
+    def _content(self, shelf: Shelf, key: str) -> bytes | None:
         try:
-            return hashlib.sha256(self._path(shelf, key).read_bytes()).hexdigest()
+            return self._path(shelf, key).read_bytes()
         except OSError:
             return None
 

@@ -55,7 +55,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {error.strerror or error}; {advice}") from None
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_record(path: Path, record: Record) -> bytes:
+    """Returns the file's content."""
     buffer = io.BytesIO()  # On disk, each member would cost several calls to the system.
     with zipfile.ZipFile(buffer, "w") as archive:
         # Without a date, the same record gives the same file.
@@ -64,7 +65,14 @@ def write_record(path: Path, record: Record) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     with replacing(path) as temporary:
-        temporary.write_bytes(buffer.getbuffer())
+        temporary.write_bytes(content := buffer.getvalue())
+    return content
+
+
+def as_read(record: Record) -> Record:
+    """What reading the record's file would give, which shares nothing with the record."""
+    arrays = {name: array.copy("A") for name, array in record.arrays.items()}
+    return Record(json.loads(json.dumps(record.header)), arrays)
 
 
 def read_record(path: Path) -> Record | None:

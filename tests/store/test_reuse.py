@@ -10,6 +10,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.data.stored import Record
+from causalbench.store.folder import Store
 from causalbench.store.records import read_record, write_record
 
 
@@ -140,3 +141,21 @@ def test_a_changed_digit_in_a_row_is_noticed(run_toys, tmp_path):
     with pytest.warns(UserWarning, match="is damaged"):
         run_toys("random")
     assert pd.read_csv(tmp_path / "out" / "results.csv").method.tolist() == ["random"]
+
+
+def test_a_record_just_written_is_read_as_its_file_says(tmp_path):
+    store, scores = Store(tmp_path), np.arange(3)
+    for key in ("edited", "replaced", "damaged", "deleted"):
+        store.put("jobs", key, Record({"names": ("a",)}, {"scores": scores}))
+    scores[:] = 0
+    Store(tmp_path).put("jobs", "replaced", Record({"names": ["b"]}))
+    (tmp_path / "store" / "jobs" / "damaged.npz").write_bytes(b"PK")
+    (tmp_path / "store" / "jobs" / "deleted.npz").unlink()
+    for _ in range(2):
+        record = store.get("jobs", "edited")
+        assert (record.header, record.arrays["scores"].tolist()) == ({"names": ["a"]}, [0, 1, 2])
+        record.arrays["scores"][:] = 0
+    assert store.get("jobs", "replaced").header == {"names": ["b"]}
+    assert store.get("jobs", "deleted") is None
+    with pytest.warns(UserWarning, match="is damaged"):
+        assert store.get("jobs", "damaged") is None
