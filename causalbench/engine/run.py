@@ -67,7 +67,8 @@ class Run:
             self.store.create()
             for benchmark in self._plan.benchmarks:
                 own = (job for job in self._plan.jobs if job.benchmark == benchmark.name)
-                self.store.put_benchmark(benchmark, {case_texts(job.dataset, job.transforms) for job in own})
+                unseeded = {tuple(map(id, (job.dataset, *job.transforms))): job for job in own}.values()
+                self.store.put_benchmark(benchmark, {case_texts(job.dataset, job.transforms) for job in unseeded})
             try:
                 rows = self._tune_and_test(scheduler, on_progress)
             except BaseException:

@@ -79,6 +79,7 @@ class Board:
             [name for name in names if name in measured] for names in (view.metrics, _own_metrics(info, self.kind))
         )
         self.metrics = asked or own or list(measured)
+        self._samples: dict[tuple[Variant, str, Variant | None], Sample] = {}
         self._seeds = {metric: self._expected_seeds(metric) for metric in [*measured, SECONDS]}
         self.many_seeds = max(map(len, self._seeds[SECONDS].values())) >= MANY_SEEDS
         """With this many, a case's mean is worth an interval of its own."""
@@ -138,6 +139,12 @@ class Board:
         return [row for row in self.jobs(method, case) if row.status == "ok"]
 
     def sample(self, method: Variant, metric: str, case: Variant | None = None) -> Sample:
+        """Kept, since every table and figure asks again."""
+        if (method, metric, case) not in self._samples:
+            self._samples[method, metric, case] = self._gather(method, metric, case)
+        return self._samples[method, metric, case]
+
+    def _gather(self, method: Variant, metric: str, case: Variant | None) -> Sample:
         cases = [case] if case else self.cases
         values = [[value_of(row, metric) for row in self.jobs(method, one)] for one in cases]
         return Sample(

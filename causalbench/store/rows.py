@@ -1,11 +1,13 @@
 """What a results folder says about each job and benchmark."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from causalbench.plugin.metric import IDENTITY
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
+_identity_fields = attrgetter(*IDENTITY)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Row:
     @property
     def identity(self) -> tuple[Any, ...]:
         """A row without a transform or tuning has the identity, and so the file, that every version gives it."""
-        return (*(getattr(self, name) for name in IDENTITY), *filter(None, [self.transform, bool(self.tuning)]))
+        return (*_identity_fields(self), *filter(None, [self.transform, bool(self.tuning)]))
 
 
 class Span(NamedTuple):
