@@ -94,7 +94,7 @@ class Scheduler:
         fetched, checked = set(), set()
         for case in self._cases:
             makers = tuple(map(id, (case.dataset, *case.transforms)))  # All seeds need the same inputs.
-            if makers in checked or self._cache.known_case(case.dataset, case.seed, case.transforms):
+            if makers in checked or not self._needs_loading(case):
                 continue
             checked.add(makers)
             for needed in (case.dataset, *case.transforms):
@@ -108,6 +108,13 @@ class Scheduler:
                 if download not in fetched:
                     fetched.add(download)
                     fetch(download)
+
+    def _needs_loading(self, case: _CaseJobs) -> bool:
+        if not (known := self._cache.known_case(case.dataset, case.seed, case.transforms)):
+            return True
+        if not case.dataset.quick_to_load or self._cache.has_data(known[0]):
+            return False
+        return not all(self._cache.has_result(self._job_key(case, job, known[0])) for job in case.jobs)
 
     def run(self, on_progress: Callable[[Progress], None]) -> list[Row]:
         for case in self._cases:

@@ -33,6 +33,8 @@ class Dataset(Component):
     """Whether the case depends on the seed."""
     reproducible: bool = False
     """Whether the code, options, seed and downloads fix the case, so that a stored copy can stand in for `load`."""
+    quick_to_load: bool = False
+    """Whether `load` is about as fast as reading a stored copy, so that none is kept. Finished jobs are still known."""
 
     def downloads(self) -> Sequence[Download]:
         """The files that `load` needs."""

@@ -73,6 +73,10 @@ class Store:
         if shelf in _READ_BACK and len(content) <= _SMALL_BYTES and len(self._written) < _MOST_KEPT:
             self._written[shelf, key] = content, as_read(record)
 
+    def has(self, shelf: Shelf, key: str) -> bool:
+        """Whether there is a file, damaged or not."""
+        return self._path(shelf, key).exists()
+
     def checksum(self, shelf: Shelf, key: str) -> str | None:
         """Of a record's file as it is now, damaged or not. None if it cannot be read."""
         content = self._content(shelf, key)

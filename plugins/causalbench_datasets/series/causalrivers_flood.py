@@ -82,6 +82,7 @@ class CausalRiversFlood(cb.SeriesDataset):
     def __init__(self, /, **options: Any) -> None:
         super().__init__(**options)
         self.seeded = self.options.part == "subgraph"  # type: ignore[misc]
+        self.quick_to_load = self.seeded and self.options.minutes == RECORDED_MINUTES
 
     def downloads(self) -> list[cb.Download]:
         return [FILE]
