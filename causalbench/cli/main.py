@@ -1,7 +1,5 @@
 """The entry point: the commands, and how errors, warnings and signals reach the user."""
 
-import atexit
-import gc
 import io
 import signal
 import sys
@@ -95,8 +93,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's SIGTERM then stops a run as tidily as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Python would spend a quarter of a second at exit on taking apart the libraries that it has loaded.
-    atexit.register(gc.freeze)
     try:
         # A built-in command loads the plugins itself, together with any loose ones.
         build_app(with_plugins=not COMMANDS.keys() & sys.argv[1:2])(prog_name="causalbench")
