@@ -66,7 +66,6 @@ class CausalRiversFlood(cb.SeriesDataset):
     name = "causalrivers-flood"
     citation = "Stein, Shadaydeh, Blunk, Penzel and Denzler, CausalRivers, ICLR 2025."
     terms = "Datenlizenz Deutschland, BY 2.0: with attribution."
-    requires = ("pandas",)
     grid = {"standardize": [False, True]}
     reproducible = True
     real = True
@@ -115,12 +114,25 @@ class _Readings:
 @lru_cache(maxsize=1)
 def _readings(content: bytes, minutes: int) -> _Readings:
     """Kept, since thousands of subgraphs share them."""
+    cells = np.loadtxt(io.BytesIO(content), dtype=object, delimiter=",", encoding="ascii")
+    names, times = cells[0, 1:].tolist(), cells[1:, 0].astype("datetime64[s]")
+    values = np.where(cells[1:, 1:] == "", np.nan, cells[1:, 1:]).astype(float)
+    if minutes > RECORDED_MINUTES:
+        times, values = _averaged(times, values, minutes)
+    return _Readings(times, dict(zip(names, map(_filled, values.T), strict=True)))
+
+
+def _averaged(times: np.ndarray, values: np.ndarray, minutes: int) -> tuple[np.ndarray, np.ndarray]:
     import pandas as pd
 
-    table = pd.read_csv(io.BytesIO(content))
-    steps = pd.to_datetime(table.pop("datetime")).dt.round(f"{minutes}min")
-    table = table.groupby(steps).mean().interpolate()
-    return _Readings(table.index.to_numpy(), {name: table[name].to_numpy() for name in table})
+    columns = dict(enumerate(np.asfortranarray(values).T))  # The last digit of a mean depends on the layout.
+    table = pd.DataFrame(columns, copy=False).groupby(pd.DatetimeIndex(times).round(f"{minutes}min")).mean()
+    return table.index.to_numpy(), table.to_numpy()
+
+
+def _filled(column: np.ndarray) -> np.ndarray:
+    seen = np.flatnonzero(~np.isnan(column))
+    return np.interp(np.arange(len(column)), seen, column[seen], left=np.nan)
 
 
 @cache
