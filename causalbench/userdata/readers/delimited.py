@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -42,14 +43,20 @@ class _Text:
             yield from file
 
 
-class _Stream(io.TextIOBase):
-    """Lines as a file, which is what pandas reads."""
+class _Stream(io.RawIOBase):
+    """Lines as a file, which is what pandas reads. Given more than it asks for, it copies the surplus at every read."""
 
     def __init__(self, lines: Iterator[str]) -> None:
-        self.lines = lines
+        self._lines, self._waiting = lines, io.BytesIO()
 
-    def read(self, size: int | None = -1) -> str:
-        return "".join(islice(self.lines, PROBE_ROWS))
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._waiting.readinto(buffer):
+            return count
+        self._waiting = io.BytesIO("".join(islice(self._lines, PROBE_ROWS)).encode())
+        return self._waiting.readinto(buffer)
 
 
 def read_delimited(path: Path, source: str, dialect: Dialect) -> list[Table]:

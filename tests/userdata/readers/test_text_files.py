@@ -212,3 +212,11 @@ def test_a_transposed_file_with_names_and_dates_is_asked_about(read, values):
     rows = [["date", *(f"2024-01-{day:02}" for day in range(1, 31))], ["a", *values[:30, 0]], ["b", *values[:30, 1]]]
     with pytest.raises(cb.InputError, match="Is it transposed"):
         read("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def test_pandas_gets_all_of_long_lines_and_never_more_than_it_asks_for():
+    lines = [f"{number},{'µ' * 200}\n" for number in range(2500)]
+    stream = delimited._Stream(iter(lines))
+    pieces = list(iter(lambda: stream.read(4097), b""))
+    assert max(map(len, pieces)) == 4097
+    assert b"".join(pieces).decode() == "".join(lines)
