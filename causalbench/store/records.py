@@ -44,15 +44,14 @@ def replacing(path: Path) -> Iterator[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         temporary.replace(path)
-    except BaseException as error:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
-        if not isinstance(error, OSError):
-            raise
+    except OSError as error:
         advice = "choose another --out"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             advice = "finished work is kept, so free some space and run the command again"
         raise InputError(f"cannot write {path}: {error.strerror or error}; {advice}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
 
 
 def write_record(path: Path, record: Record) -> bytes:

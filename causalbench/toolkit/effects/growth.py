@@ -43,6 +43,7 @@ def with_needed_bends(sample: Sample, fit: Fit, lags: Mapping[int, int]) -> Fit:
         if _is_bent(sample, tried := grown.extended(rest), source, lags[source]):
             grown = tried
             taken.append(source)
+    # Making the offers again is cheap, and keeping them all would double the memory.
     return fit.extended(Inputs.joined(list(map(offer, taken)))) if taken else fit
 
 

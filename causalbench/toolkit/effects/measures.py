@@ -20,8 +20,9 @@ class Measurer:
     def __init__(
         self, sample: Sample, lags: np.ndarray, found: np.ndarray, asserted: np.ndarray, *, robust: bool
     ) -> None:
-        self._sample, self._lags, self._found, self._asserted, self._robust = sample, lags, found, asserted, robust
+        self._sample, self._lags, self._found, self._robust = sample, lags, found, robust
         self._curve, self._halves = cache(partial(Curve, sample)), Halves(sample)
+        self._compared = asserted & self._halves.exist
 
     def measure(self, fits: Sequence[Fit], sources: Sequence[int], target: int) -> dict[int, dict[str, float]]:
         """By source, those of the `MEASURES` that its edge has. `fits` has one for each of the target's columns."""
@@ -45,10 +46,10 @@ class Measurer:
             bent = if_bent(sample, fit, source, self._lags[source, target])
             if self._has_no_sign(fit, bent, measured[source]["slope"], source, target):
                 measured[source]["sign"] = 0
-            if self._asserted[source, target] and (bent or fit) is first:
+            if self._compared[source, target] and (bent or fit) is first:
                 together.append(source)
-            elif self._asserted[source, target]:
-                measured[source] |= self._changes(bent or fit, [source], target).get(source, {})
+            elif self._compared[source, target]:
+                measured[source] |= self._changes(bent or fit, [source], target)[source]
         for source, change in self._changes(first, together, target).items():
             measured[source] |= change
         return measured
@@ -75,7 +76,7 @@ class Measurer:
         return bent is not None and self._curve(column, self._lags[source, target]).turns(bent)
 
     def _changes(self, fit: Fit, sources: Sequence[int], target: int) -> dict[int, dict[str, float]]:
-        if not sources or not self._halves.exist:
+        if not sources:
             return {}
         lines = np.concatenate([self._line(fit, source, target) for source in sources])
         return {
