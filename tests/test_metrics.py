@@ -97,3 +97,20 @@ def test_lags_and_signs_count_on_true_edges_where_they_are_known(measure):
     assert measure("lag_accuracy", graph, lags=known) == 2 / 3
     assert measure("sign_accuracy", graph, signs=known) == 1 / 3
     assert measure("lag_accuracy", graph) is None
+
+
+def test_no_metric_depends_on_what_a_method_says_of_pairs_whose_truth_is_nan(catalog):
+    rng = np.random.default_rng(0)
+    truth = rng.choice([0, 1, np.nan], (8, 8))
+    case = cb.Case(cb.Series(np.zeros((2, 8))), truth, lags=np.ones((8, 8)), signs=np.ones((8, 8)))
+    found = rng.random((8, 8))
+
+    def measured(values):
+        graph = cb.Graph(values, selected=values > 0.5, lags=values, by_edge={"sign": values})
+        comparison = Reference.of(case).compare(graph)
+        return {name: one().measure(comparison) for name, one in catalog.metrics.items() if "series" in one.kinds}
+
+    known = ~np.isnan(truth) & ~np.eye(8, dtype=bool)
+    assert measured(found)["auroc"] == pytest.approx(reference.roc_auc_score(truth[known], found[known]))
+    assert None not in measured(found).values()
+    assert measured(np.where(known, found, 1 - found)) == measured(found)

@@ -16,7 +16,8 @@ _KNOWN = ("truth", "scored", "lags", "signs")
 class Case:
     """What a data set loads: the data and, if there is one, its ground truth. Methods never receive a case.
 
-    For a `Series`, `truth[j, i]` is true if j -> i, and `scored` is false for edges that metrics leave out.
+    For a `Series`, `truth[j, i]` is true if j -> i, and `scored` is false for edges that metrics leave out. NaN in
+    the given truth means not known: that edge becomes false in both.
     For `Pairs`, `truth[p]` is true (or 1) if the first column is the cause and false (0 or -1) if the second is,
     and `scored` is false for pairs that are there only to be learned from.
 
@@ -42,11 +43,16 @@ class Case:
         self.data = data
         shape = (data.n_variables,) * 2 if isinstance(data, Series) else (len(data),)
         self.truth: np.ndarray | None = None
+        self.scored = np.ones(shape, bool) if scored is None else as_floats(scored, "scored", shape) != 0
         if truth is not None:
             values = as_floats(truth, "truth", shape)
-            require_finite(values, "truth")
+            known = ~np.isnan(values)
+            # An unscored pair is still learned from, so it cannot go without a direction.
+            if isinstance(data, Pairs) and not known.all():
+                raise InputError(f"the truth of pair {known.argmin()} is NaN; leave out pairs of unknown direction")
+            require_finite(values := np.where(known, values, 0), "truth")
             self.truth = values != 0 if isinstance(data, Series) else values > 0
-        self.scored = np.ones(shape, bool) if scored is None else as_floats(scored, "scored", shape) != 0
+            self.scored &= known
         if isinstance(data, Series):
             np.fill_diagonal(self.scored, False)
         if (lags is not None or signs is not None) and (truth is None or isinstance(data, Pairs)):

@@ -129,6 +129,8 @@ def test_a_calendar_measures_its_step_across_gaps_and_not_across_trials():
         (lambda: cb.Series(CODES, roles=["control"]), "one role for each"),
         (lambda: cb.Series(CODES, calendar=cb.Calendar([0], [0])), "3 rows"),
         (lambda: cb.Case(cb.Series(CODES), lags=CODES), "with its truth"),
+        (lambda: cb.Case(cb.Series(CODES), np.full((3, 3), np.inf)), "must be finite"),
+        (lambda: cb.Case(cb.Pairs([np.arange(60.0).reshape(30, 2)] * 2), [1, np.nan]), "pair 1 is NaN"),
     ],
 )
 def test_bad_fields_are_refused(make, words):

@@ -89,7 +89,7 @@ def test_heat_maps_have_the_cause_in_the_row_beside_the_truth(folder):
     assert [label.get_text() for label in left.get_yticklabels()] == ["action", "ball", "paddle"]
     assert (left.images[0].get_array().mask == ~scored).all()
     assert right.images[0].get_array()[0, 2] == 5
-    assert right.lines[0].get_xydata().tolist() == [[2, 0]]
+    assert {line.get_marker(): line.get_xydata().tolist() for line in right.lines} == {"o": [[2, 0]], "x": [[0, 1]]}
 
 
 def test_a_thumbnail_is_darkest_at_the_strongest_edge_and_still_shows_a_weak_one():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -18,15 +18,17 @@ MAX_LABELS = 30
 # Beyond this many variables, a grid of maps has room for neither dots nor every name.
 MAX_DETAILED = 20
 MAX_COLUMNS = 3
-_MARK = "#E69F00"
+_DOT: dict[str, Any] = {"marker": "o", "color": "#E69F00", "markeredgewidth": 0}
+_CROSS: dict[str, Any] = {"marker": "x", "color": "#8A8A8A", "markeredgewidth": 0.8}
 
 
 class Panel(NamedTuple):
-    """NaN is drawn grey, as is the diagonal. Edges that are true in `marked` get a dot."""
+    """NaN is drawn grey, as is the diagonal. Edges that are true in `marked` get a dot, in `unscored` a cross."""
 
     title: str
     scores: np.ndarray
     marked: np.ndarray | None = None
+    unscored: np.ndarray | None = None
 
 
 def shades(scores: np.ndarray) -> tuple[np.ma.MaskedArray, Normalize]:
@@ -42,11 +44,12 @@ def shades(scores: np.ndarray) -> tuple[np.ma.MaskedArray, Normalize]:
 
 @styled
 def heat_maps(panels: Sequence[Panel], names: Sequence[str], truth: np.ndarray | None = None) -> Figure:
-    """Each panel on its own scale. A `truth` (NaN where unscored) is drawn first and dots its edges in the others."""
+    """Each panel on its own scale. A `truth` (NaN where unscored) is drawn first, and is marked in the others."""
     detailed = len(names) <= (MAX_DETAILED if len(panels) > 2 else MAX_LABELS)
     if truth is not None:
-        dotted = [one._replace(marked=truth == 1) if detailed and one.marked is None else one for one in panels]
-        panels = [Panel("truth", truth), *dotted]
+        unscored = np.isnan(truth) & ~np.eye(len(truth), dtype=bool)
+        marked = [one._replace(marked=truth == 1, unscored=unscored) if detailed else one for one in panels]
+        panels = [Panel("truth", truth), *marked]
     columns = 2 if len(panels) == 4 else min(len(panels), MAX_COLUMNS)
     rows = math.ceil(len(panels) / columns)
     step = 1 if detailed else math.ceil(len(names) / 10)
@@ -61,7 +64,8 @@ def heat_maps(panels: Sequence[Panel], names: Sequence[str], truth: np.ndarray |
         axes.set_xticks(list(labels) * bottom, list(labels.values()) * bottom, fontsize=8, rotation=90)
         axes.set(ylabel="cause" * left, xlabel="effect" * bottom)
     if truth is not None and len(panels) > 1:
-        figure.supxlabel("Dots mark the true edges. " * detailed + "Grey in the truth is not scored.", fontsize=8)
+        marks = "Dots mark the true edges" + ", crosses the unscored" * bool(unscored.any())
+        figure.supxlabel(f"{marks}. " * detailed + "Grey in the truth is not scored.", fontsize=8)
     return figure
 
 
@@ -71,10 +75,11 @@ def _draw(figure: Figure, axes: Axes, panel: Panel, with_scale: bool) -> None:
     axes.set_title(caption(panel.title, 32))
     axes.spines[:].set(visible=True, color="#8A8A8A")
     axes.tick_params(length=0)
-    if panel.marked is not None:
-        causes, effects = np.nonzero(panel.marked & ~cells.mask)
-        size = min(5.0, 70 / len(cells))
-        axes.plot(effects, causes, "o", color=_MARK, markersize=size, markeredgewidth=0, scalex=False, scaley=False)
+    size = min(5.0, 70 / len(cells))
+    for edges, style in ((panel.marked, _DOT), (panel.unscored, _CROSS)):
+        if edges is not None:
+            causes, effects = np.nonzero(edges & ~cells.mask)
+            axes.plot(effects, causes, linestyle="none", markersize=size, scalex=False, scaley=False, **style)
     if with_scale:
         bar = figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), ticks=MaxNLocator(3), format="%.3g")
         bar.ax.tick_params(labelsize=7.5, length=2)

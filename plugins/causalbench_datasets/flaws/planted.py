@@ -31,6 +31,7 @@ class Planted(cb.Transform):
             raise cb.InputError("planted needs variables of one column each, and more than three rows in a row")
         shape = (series.n_variables,) * 2
         truth = np.zeros(shape, bool) if case.truth is None else case.truth.copy()
+        scored = case.scored.copy()
         lags, signs = (np.full(shape, np.nan) if known is None else known.copy() for known in (case.lags, case.signs))
         rows, before = series.window_rows(_LONGEST_LAG, complete=False), series.values
         values, changes = before[rows], np.nanstd(before[rows] - before[rows - 1], axis=0)
@@ -40,6 +41,7 @@ class Planted(cb.Transform):
             push = (before[rows - lag, cause] - np.nanmean(before[:, cause])) * changes[effect] / changes[cause]
             values[:, effect] += sign * self.options.strength * push
             truth[cause, effect], lags[cause, effect], signs[cause, effect] = True, lag, sign
+            scored[cause, effect] = True
         ends = np.cumsum(np.maximum(np.array(series.lengths) - _LONGEST_LAG, 0))[:-1]
         planted = series.replace(trajectories=np.split(values, ends), calendar=series.calendar.take(rows))
-        return case.replace(data=planted, truth=truth, lags=lags, signs=signs)
+        return case.replace(data=planted, truth=truth, scored=scored, lags=lags, signs=signs)
