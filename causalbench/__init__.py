@@ -7,6 +7,7 @@ from causalbench import interrupts  # noqa: F401
 from causalbench.api.compare import compare
 from causalbench.api.discover import discover
 from causalbench.api.orient import orient
+from causalbench.api.read_case import read_case
 from causalbench.api.run import run
 from causalbench.api.views import GraphViews
 from causalbench.data.calendar import Calendar
@@ -54,5 +55,6 @@ __all__ = [
     "discover",
     "hookimpl",
     "orient",
+    "read_case",
     "run",
 ]

@@ -7,7 +7,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.plugin.catalog import Catalog
-from causalbench.plugin.downloads import fetch, local_path
+from causalbench.plugin.downloads import fetch, files_of, local_path
 from causalbench.store.folder import Store
 
 NO_DATA = "set CAUSALBENCH_DATA to a folder that `causalbench fetch` has filled"
@@ -46,10 +46,10 @@ def load_case(catalog):
 
     def load(spec, seed=0):
         dataset = catalog.dataset(spec)
-        for download in dataset.downloads():
+        for download in files_of(dataset):
             if not local_path(download).exists():
                 pytest.skip(f"needs {download.path}: {NO_DATA}")
-        return dataset.load(seed, {download.path: fetch(download) for download in dataset.downloads()})
+        return dataset.load(seed, {download.path: fetch(download) for download in files_of(dataset)})
 
     return load
 

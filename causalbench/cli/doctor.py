@@ -70,7 +70,7 @@ def _devices() -> Iterator[str]:
 
 
 def _data(catalog: Catalog) -> Iterator[str]:
-    for name in catalog.datasets:
+    for name in (name for name, kind in catalog.datasets.items() if not kind.reads_local_files):
         try:
             paths = [local_path(download) for download in downloads_of(name, catalog)]
         except InputError as error:

@@ -22,7 +22,7 @@ def fetch(
     """Download data sets now and verify them, for use offline."""
     catalog = load_catalog(plugin or ())
     needed = {}
-    for spec in datasets or catalog.datasets:
+    for spec in datasets or [name for name, kind in catalog.datasets.items() if not kind.reads_local_files]:
         try:
             needed[spec] = downloads_of(spec, catalog)
         except InputError as error:

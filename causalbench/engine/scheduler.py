@@ -11,11 +11,12 @@ from causalbench.engine.cache import Cache, case_identity
 from causalbench.engine.disguise import disguised
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.executor import Executor, Ticket
+from causalbench.engine.returns import checked_case
 from causalbench.engine.scoring import make_row
 from causalbench.engine.stages import RunningJob
 from causalbench.engine.tasks import Alter, Load
 from causalbench.engine.worker import Outcome
-from causalbench.errors import InputError, describe
+from causalbench.errors import InputError, describe, locate
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import Dataset, Download, GivenCase
 from causalbench.plugin.downloads import fetch, files_of
@@ -100,6 +101,8 @@ class Scheduler:
             for needed in (case.dataset, *case.transforms):
                 if reason := needed.unavailable():
                     raise InputError(f"the {needed.noun} {needed.name} {reason}")
+            if case.dataset.reads_local_files and (outcome := self._load_here(case)).bad_input:
+                raise InputError(outcome.reason)
             try:
                 downloads = files_of(case.dataset)
             except InputError:
@@ -159,12 +162,24 @@ class Scheduler:
             if known and (stored := self._cache.stored_case(*known)):
                 self._continue_case(case, applied, stored, known[0])
                 return
+        if case.dataset.reads_local_files:
+            self._loaded(case, 0, self._load_here(case))
+            return
         try:
             files = self._files(case.dataset)
         except Exception as error:
             self._loaded(case, 0, Outcome("failed", reason=describe(error)))
             return
         self._load(case, 0, Load(self._catalog.handle(case.dataset), case.seed, files), None)
+
+    def _load_here(self, case: _CaseJobs) -> Outcome:
+        """With the plan's own instance, so that it can keep what it read for its other seeds and transforms."""
+        dataset = case.dataset
+        try:
+            with self._catalog.imports_of(type(dataset)):
+                return Outcome("ok", checked_case(dataset.load(case.seed, self._files(dataset)), dataset.kind, "load"))
+        except Exception as error:
+            return Outcome("failed", reason=locate(error), bad_input=isinstance(error, InputError))
 
     def _files(self, dataset: Dataset) -> dict[str, bytes]:
         """Consecutive cases mostly share their files, which are then read and verified once."""

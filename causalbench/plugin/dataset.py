@@ -17,6 +17,8 @@ class Download:
     path: str
     url: str
     sha256: str
+    stand_in: tuple[str, str] | None = None
+    """The path and SHA-256 of a file that `load` gets instead, where the data folder has that one and not this."""
 
 
 class Dataset(Component):
@@ -35,6 +37,12 @@ class Dataset(Component):
     """Whether the code, options, seed and downloads fix the case, so that a stored copy can stand in for `load`."""
     quick_to_load: bool = False
     """Whether `load` is about as fast as reading a stored copy, so that none is kept. Finished jobs are still known."""
+    reads_local_files: bool = False
+    """Whether `load` opens the user's own files, which workers may not see. It then runs in the command's process."""
+
+    def members(self) -> Sequence[Mapping[str, Any]]:
+        """Like `grid`, for a collection that depends on the options: the further options of each of its cases."""
+        return ()
 
     def downloads(self) -> Sequence[Download]:
         """The files that `load` needs."""

@@ -30,7 +30,15 @@ def files_of(dataset: Dataset) -> list[Download]:
         raise InputError(f"{dataset.name} cannot list its files: {locate(error)}") from error
     if not all(isinstance(download, Download) for download in downloads):
         raise InputError(f"{dataset.name} cannot list its files: `downloads` must return a list of cb.Download")
-    return downloads
+    return list({download.path: download for download in map(_or_stand_in, downloads)}.values())
+
+
+def _or_stand_in(download: Download) -> Download:
+    if download.stand_in is None or local_path(download).exists():
+        return download
+    path, sha256 = download.stand_in
+    stand_in = Download(path, download.url, sha256)
+    return stand_in if local_path(stand_in).exists() else download
 
 
 def local_path(download: Download) -> Path:

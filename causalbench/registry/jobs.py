@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from causalbench.data.case import Case
-from causalbench.errors import InputError, unknown
+from causalbench.errors import InputError, locate, unknown
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.component import Component, build, given_options
 from causalbench.plugin.dataset import Dataset, Download, GivenCase, Protocol
@@ -233,8 +233,21 @@ def _expand(entries: Sequence[Any], noun: str, catalog: Catalog) -> list[tuple[A
             grid = {key: values for key, values in own.items() if key not in options} | entry.grid
         require_few(math.prod(map(len, grid.values())))
         for values in itertools.product(*grid.values()):
-            made.append((catalog.component(noun, source, dict(zip(grid, values, strict=True))), entry))
+            chosen = dict(zip(grid, values, strict=True))
+            whole = catalog.component(noun, source, chosen)
+            members = [catalog.component(noun, source, chosen | own) for own in _members(whole)]
+            made += [(one, entry) for one in members or [whole]]
     return _distinct(made, lambda pair: pair[:1], catalog)
+
+
+def _members(component: Component) -> list[dict[str, Any]]:
+    # A plugin is free to have an attribute of that name, from before it meant anything.
+    if not (isinstance(component, Dataset) and callable(component.members)):
+        return []
+    try:
+        return [dict(options) for options in component.members()]
+    except Exception as error:
+        raise InputError(f"{component.name} cannot list its cases: {locate(error)}") from error
 
 
 def _distinct(items: Sequence[Item], parts: Callable[[Item], Sequence[Component]], catalog: Catalog) -> list[Item]:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -125,6 +126,16 @@ def test_workers_tune_as_this_process_does(cluster, command, toys, tmp_path, run
     for name in ("tuning.csv", "results.csv"):
         there, here = (pd.read_csv(tmp_path / out / name).drop(columns="seconds") for out in ("results", "out"))
         pd.testing.assert_frame_equal(there, here)
+
+
+def test_workers_need_not_see_the_users_files(cluster, command, tmp_path):
+    """The paths are relative, and the nodes were started in another folder."""
+    rain = np.random.default_rng(0).normal(size=101)
+    pd.DataFrame({"rain": rain[1:], "level": rain[:-1] + np.sin(rain[1:] * 99)}).to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "b.csv").write_text("cause,effect\nrain,level")
+    ended = command("run", "--address", cluster.address, "--dataset=files:path=a.csv,truth=b.csv", "--method=granger")
+    assert ended.returncode == 0, ended.stderr
+    assert pd.read_csv(tmp_path / "results" / "results.csv").auroc.tolist() == [1]
 
 
 def test_only_gpu_methods_see_a_gpu(cluster, command, toys, tmp_path):

@@ -29,7 +29,7 @@ CANNOT_TELL = {
 def built_ins():
     catalog = Catalog()
     for kind in catalog.components:
-        if DISTRIBUTION in catalog.origins[kind].label:
+        if DISTRIBUTION in catalog.origins[kind].label and not getattr(kind, "reads_local_files", False):
             spec = f"{kind.name}:{QUICKER.get(kind.name, '')}"
             yield pytest.param(catalog.component(kind.noun, spec, {}), id=kind.name)
 

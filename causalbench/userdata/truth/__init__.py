@@ -1,0 +1,1 @@
+"""Known edges, from the files in which people keep them."""

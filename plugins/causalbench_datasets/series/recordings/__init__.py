@@ -1,0 +1,1 @@
+"""Twenty real recordings: where each comes from, how it becomes a table, and its labels."""
