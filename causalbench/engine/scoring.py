@@ -4,9 +4,13 @@ import copy
 import math
 import warnings
 
+import numpy as np
+
+from causalbench.data.graph import Graph
 from causalbench.engine.worker import Outcome
 from causalbench.errors import locate
 from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.method import unavailable
 from causalbench.plugin.metric import Comparison, Metric
 from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.registry.jobs import Job, options_text, spec_text
@@ -30,6 +34,7 @@ def make_row(
     if job.choice and case_key in job.choice.seen:
         outcome = Outcome("failed", reason=_TUNED_ON_IT)
     scored = reference is not None and outcome.status == "ok"
+    declined = outcome.status == "skipped" and job.dataset.kind == "series" and not unavailable(job.method)
     return Row(
         benchmark=job.benchmark,
         dataset=job.dataset.name,
@@ -52,7 +57,13 @@ def make_row(
         details=outcome.value.details if scored else {},
         tuning=job.choice.description if job.choice else "",
         chosen=job.choice.setting if job.choice else "",
+        without_edges=_measure(catalog, job, _no_edges(reference), reference) if reference and declined else {},
     )
+
+
+def _no_edges(reference: Reference) -> Graph:
+    nothing = np.zeros(reference.scored.shape)
+    return Graph(nothing, selected=nothing)
 
 
 def _measure(catalog: Catalog, job: Job, result: Result, reference: Reference) -> dict[str, float]:

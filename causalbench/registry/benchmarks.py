@@ -92,6 +92,10 @@ class Benchmark(_Table):
     """Each is laid separately over every series data set."""
     seeds: Seeds = [0]
     metrics: list[str] = []
+    by_case: bool = False
+    """Show every metric and the time for each case, and intervals over the cases in the terminal too."""
+    count_refusals: bool = False
+    """In means, a series that a method declines counts as one in which it found no edge."""
     protocols: list[Protocol] = []
     published: list[Published] = []
     tuning: Tuning = Tuning()

@@ -304,6 +304,8 @@ def _describe(name: str, benchmark: Benchmark, datasets: Collection[Dataset], ca
         metrics=metrics,
         lower_is_better=[name for name, metric in catalog.metrics.items() if not metric.higher_is_better],
         published=[figure for table in benchmark.published for figure in _figures(table, benchmark, catalog)],
+        by_case=benchmark.by_case,
+        count_refusals=benchmark.count_refusals,
     )
 
 

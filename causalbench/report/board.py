@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar, get_args
 
@@ -71,9 +71,11 @@ class Board:
         self._picks = view.picked(self.methods)
         if self._picks:
             self.methods = self._authors_labels()
-        self._by_case = grouped(rows, case_of)
+        self.counted = _with_refusals(rows) if info.count_refusals else rows
+        """The rows as means take them."""
+        self._by_case = grouped(self.counted, case_of)
         self.cases = case_labels(self._by_case)
-        self._jobs = grouped(rows, lambda row: (method_of(row), case_of(row)))
+        self._jobs = grouped(self.counted, lambda row: (method_of(row), case_of(row)))
         measured = dict.fromkeys(name for row in rows for name in row.metrics)
         asked, own = (
             [name for name in names if name in measured] for names in (view.metrics, _own_metrics(info, self.kind))
@@ -137,6 +139,10 @@ class Board:
 
     def finished(self, method: Variant, case: Variant | None = None) -> list[Row]:
         return [row for row in self.jobs(method, case) if row.status == "ok"]
+
+    def refusals(self, method: Variant, case: Variant | None = None) -> int:
+        """How many of the finished jobs are refusals that count."""
+        return sum(bool(row.without_edges) for row in self.finished(method, case))
 
     def sample(self, method: Variant, metric: str, case: Variant | None = None) -> Sample:
         """Kept, since every table and figure asks again."""
@@ -202,6 +208,17 @@ class Board:
         }
         exact = [method for method, ours in family.items() if ours == theirs]
         return exact or [method for method, ours in family.items() if theirs.items() <= ours.items()]
+
+
+def _with_refusals(rows: Sequence[Row]) -> list[Row]:
+    """Each refusal as a job that found no edge, in the metrics that its method has elsewhere: a ranker gains no F1."""
+    given = {method: {name for row in own for name in row.metrics} for method, own in grouped(rows, method_of).items()}
+
+    def counted(row: Row) -> Row:
+        metrics = {name: value for name, value in row.without_edges.items() if name in given[method_of(row)]}
+        return replace(row, status="ok", metrics=metrics) if metrics else row
+
+    return list(map(counted, rows))
 
 
 def _own_metrics(info: BenchmarkInfo, kind: str) -> list[str]:

@@ -76,7 +76,7 @@ class Intervals:
     def __init__(self, results: Results, board: Board) -> None:
         self._results, self._board = results, board
         self._measured: dict[str, dict[Variant, dict[object, float]]] = {}
-        finished = [row for row in board.rows if row.status == "ok"]
+        finished = [row for row in board.counted if row.status == "ok"]
         self._altered = any(row.transform for row in board.rows)
         distinct = len(set(map(self._draw, finished)))
         parts = self._count_parts(finished, distinct)

@@ -15,7 +15,7 @@ from causalbench.report.intervals import Intervals
 from causalbench.report.results import Results
 from causalbench.report.strengths import read_strengths
 from causalbench.report.tables.choices import choice_table
-from causalbench.report.tables.comparisons import overall_with_interval
+from causalbench.report.tables.comparisons import leaderboard, overall_with_interval
 from causalbench.report.tables.scores import case_tables, overall_table
 from causalbench.report.tables.strengths import strength_tables
 from causalbench.report.tables.table import Cell, Table, column_groups
@@ -54,11 +54,14 @@ def _tables(results: Results, board: Board, width: int) -> list[Table]:
         return []
     intervals = Intervals(results, board)
     # A deviation over seeds hides how few the pairs are, and how much many seeds have narrowed a mean.
-    if board.metrics and (board.shown.has_groups or board.many_seeds):
+    if board.metrics and board.info.by_case:
+        overall = leaderboard(board, intervals)
+    elif board.metrics and (board.shown.has_groups or board.many_seeds):
         overall = overall_with_interval(board, intervals)
     else:
         overall = overall_table(board, intervals)
-    if len(board.cases) * len(board.methods) > MAX_CELLS:
+    tables = len(board.metrics) + 1 if board.info.by_case else 1
+    if tables * len(board.cases) * len(board.methods) > MAX_CELLS:
         return [dataclasses.replace(overall, notes=[*overall.notes, "results.csv and report.html have each case."])]
 
     def height(tables: Sequence[Table]) -> int:

@@ -41,6 +41,8 @@ class Row:
     tuning: str = ""
     """How the options in `chosen` were found, if the method was tuned."""
     chosen: str = ""
+    without_edges: dict[str, float] = field(default_factory=dict)
+    """If the method declined a series: the metrics of a graph without edges, for benchmarks that count refusals."""
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -84,3 +86,5 @@ class BenchmarkInfo:
     """The data set, options and transforms of the registry's own cases. Empty if they are not known."""
     retired: list[list[str]] = field(default_factory=list)
     """Those that the registry once listed and no longer does. Reports leave their rows out."""
+    by_case: bool = False
+    count_refusals: bool = False

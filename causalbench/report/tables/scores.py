@@ -38,9 +38,20 @@ def overall_table(
 
 
 def case_tables(board: Board, intervals: Intervals) -> list[Table]:
-    """Methods by cases, for the leading metric and those with published figures, or for all with many seeds."""
-    metrics = [one for one in board.metrics if one == board.metrics[0] or board.published(one) or board.many_seeds]
-    return [_case_table(board, intervals, metric) for metric in metrics if len(board.cases) > 1]
+    """Methods by cases, for the leading metric and those with published figures, or for all with many seeds.
+
+    A benchmark may ask for all, and then gets the time as well.
+    """
+    if len(board.cases) < 2:
+        return []
+    every = board.many_seeds or board.info.by_case
+    metrics = [one for one in board.metrics if one == board.metrics[0] or board.published(one) or every]
+    return [_case_table(board, intervals, metric) for metric in metrics] + [_time_table(board)] * board.info.by_case
+
+
+def _time_table(board: Board) -> Table:
+    lines = [[Cell(board.methods[one]), *(_seconds(board, one, case) for case in board.cases)] for one in board.order()]
+    return Table("seconds by case", ["method", *board.cases.values()], lines)
 
 
 def _case_table(board: Board, intervals: Intervals, metric: str) -> Table:
@@ -65,6 +76,7 @@ def _assemble(
         spread: any(cell.spread for cell in cells),
         published.note: bool(published.note),
         notes.MISSING: any(notes.MISSING_MARK in cell.remark for cell in cells),
+        notes.REFUSED: any(notes.REFUSED_MARK in cell.remark for cell in cells),
         notes.LOWER: "↓" in "".join([title, *header]),
         notes.UNDEFINED: any(cell.text == "n/a" for cell in cells),
     }
@@ -89,7 +101,9 @@ def _column(
         else:
             spread = deviation(sample.spread, sample.mean)
         value = sample.mean if sample.complete else None
-        cells.append(Cell(number(sample.mean), spread, missing_count(sample), value, method in contenders))
+        refusals = board.refusals(method, case) if case or metric == board.metrics[0] else 0
+        remark = f"{missing_count(sample)} {f'{refusals} {notes.REFUSED_MARK}' if refusals else ''}".strip()
+        cells.append(Cell(number(sample.mean), spread, remark, value, method in contenders))
     return cells
 
 
@@ -109,8 +123,8 @@ def missing_count(sample: Sample) -> str:
     return "" if sample.complete else f"{notes.MISSING_MARK}{len(sample.flat)}/{sample.expected}"
 
 
-def _seconds(board: Board, method: Variant) -> Cell:
-    sample = board.sample(method, SECONDS)
+def _seconds(board: Board, method: Variant, case: Variant | None = None) -> Cell:
+    sample = board.sample(method, SECONDS, case)
     if not sample.flat:
         return Cell("")
     return Cell(significant(sample.mean, 2) if sample.mean >= 0.01 else "<0.01", value=sample.mean)
