@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import metrics as reference
+from sklearn.calibration import calibration_curve
 
 import causalbench as cb
 from causalbench.store.codec import Reference
@@ -106,7 +107,7 @@ def test_no_metric_depends_on_what_a_method_says_of_pairs_whose_truth_is_nan(cat
     found = rng.random((8, 8))
 
     def measured(values):
-        graph = cb.Graph(values, selected=values > 0.5, lags=values, by_edge={"sign": values})
+        graph = cb.Graph(values, probabilities=values, lags=values, by_edge={"sign": values})
         comparison = Reference.of(case).compare(graph)
         return {name: one().measure(comparison) for name, one in catalog.metrics.items() if "series" in one.kinds}
 
@@ -114,3 +115,26 @@ def test_no_metric_depends_on_what_a_method_says_of_pairs_whose_truth_is_nan(cat
     assert measured(found)["auroc"] == pytest.approx(reference.roc_auc_score(truth[known], found[known]))
     assert None not in measured(found).values()
     assert measured(np.where(known, found, 1 - found)) == measured(found)
+
+
+def test_probabilities_of_edges_are_scored_where_they_are_given(catalog):
+    rng = np.random.default_rng(0)
+    chances = rng.random((30, 30))
+    truth = rng.random((30, 30)) < (chances + 0.5) / 2
+    chances[rng.random((30, 30)) < 0.2] = np.nan
+    case = Reference.of(cb.Case(cb.Series(np.zeros((2, 30))), truth))
+    given = case.scored & ~np.isnan(chances)
+    shares, means = calibration_curve(truth[given], chances[given], n_bins=10)
+    expected = {
+        "brier": reference.brier_score_loss(truth[given], chances[given]),
+        "log_loss": reference.log_loss(truth[given], chances[given]),
+        "calibration_error": np.average(abs(shares - means), weights=np.histogram(chances[given], 10, (0, 1))[0]),
+    }
+
+    def measured(probabilities):
+        comparison = case.compare(cb.Graph(truth, probabilities=probabilities))
+        return {name: catalog.metrics[name]().measure(comparison) for name in expected}
+
+    assert measured(chances) == pytest.approx(expected)
+    assert measured(truth) == dict.fromkeys(expected, 0)
+    assert measured(None) == measured(chances * np.nan) == dict.fromkeys(expected)

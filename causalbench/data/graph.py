@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 LINK_KINDS = ("same-step", "hidden driver")
 DEFAULT_FDR = 0.05
+_EVEN_ODDS = 0.5
 # Every array is in one of these lists, with the cause and effect on the axes given. Permuting and storing follow them.
-_ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "restarts": 1}
+_ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities": 0, "restarts": 1}
 _NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
 
 
@@ -42,15 +43,17 @@ class Graph:
     """Edge strengths: `scores[j, i]` is the strength of j -> i. The diagonal is ignored, and may be NaN.
 
     The other arrays are optional and have the same layout: `lags` holds each edge's dominant lag, `p_values` its
-    p-value, `selected` the method's own yes or no, and `restarts` stacks the scores of several runs. NaN in `lags`
-    or `p_values` means that this edge has none. `details` holds plain facts about the fit, such as the lags used.
+    p-value, `selected` the method's own yes or no, `probabilities` the chance that it is a direct edge, and `restarts`
+    stacks the scores of several runs. NaN in `lags`, `p_values` or `probabilities` means that this edge has none.
+    `details` holds plain facts about the fit, such as the lags used.
 
     `by_edge` names further (cause, effect) arrays, and `by_lag` names (cause, effect, lag) arrays whose lags count
     from 0, which is within a step. `by_link` holds dependence without an arrow: for "same-step" or "hidden driver", a
     symmetric array that is positive for each linked pair. `adjustments` says in sentences what was done to the data.
 
-    `by_edge["withheld"]` is 1 where an edge may pass its test and still is not asserted. `estimator` answers `effect`;
-    it holds the recording, so it is not stored.
+    `by_edge["withheld"]` is 1 where an edge may pass its test and still is not asserted. Nor is one with a probability
+    of at most one half. Without `p_values` and `selected`, the edges with a higher probability are the ones that pass.
+    `estimator` answers `effect`; it holds the recording, so it is not stored.
     """
 
     views: ClassVar[Views]
@@ -62,6 +65,7 @@ class Graph:
         lags: Any = None,
         p_values: Any = None,
         selected: Any = None,
+        probabilities: Any = None,
         restarts: Any = None,
         names: Sequence[str] | None = None,
         details: Mapping[str, Any] | None = None,
@@ -77,9 +81,8 @@ class Graph:
             raise InputError(f"scores must be a square matrix with the cause in the row, not of shape {shape}")
         require_finite(np.where(self._between, self.scores, 0), "scores")
         self.lags = None if lags is None else as_floats(lags, "lags", shape)
-        self.p_values = None if p_values is None else as_floats(p_values, "p_values", shape)
-        if self.p_values is not None and ((self.p_values < 0) | (self.p_values > 1))[self._between].any():
-            raise InputError("p_values must lie between 0 and 1")
+        self.p_values = self._fractions(p_values, "p_values")
+        self.probabilities = self._fractions(probabilities, "probabilities")
         self.selected = None if selected is None else as_floats(selected, "selected", shape) != 0
         self.restarts = None if restarts is None else as_floats(restarts, "restarts", (len(restarts), *shape))
         self.names = as_names(names, shape[0], "x")
@@ -102,6 +105,12 @@ class Graph:
     @property
     def _between(self) -> np.ndarray:
         return ~np.eye(len(self.scores), dtype=bool)
+
+    def _fractions(self, given: Any, what: str) -> np.ndarray | None:
+        values = None if given is None else as_floats(given, what, self.scores.shape)
+        if values is not None and ((values < 0) | (values > 1))[self._between].any():
+            raise InputError(f"{what} must lie between 0 and 1")
+        return values
 
     def replace(self, **changes: Any) -> "Graph":
         """A graph with these arguments of the constructor changed, and all else kept."""
@@ -149,14 +158,14 @@ class Graph:
         return None if self.p_values is None else benjamini_hochberg(np.where(self._between, self.p_values, np.nan))
 
     def significant(self, fdr: float | None = None) -> np.ndarray | None:
-        """The edges that the method asserts: those that pass its test and are not withheld."""
+        """The edges that the method asserts: those that pass its test, and are neither withheld nor improbable."""
         passing = self._passing(fdr)
-        return None if passing is None else passing & ~self._withheld
+        return None if passing is None else passing & ~self._held_back
 
     def weaker(self, fdr: float | None = None) -> np.ndarray | None:
-        """The edges that pass the test but are withheld, as too small or because a hidden driver could explain them."""
+        """The edges that pass the test but are improbable, or withheld as small or open to a hidden driver."""
         passing = self._passing(fdr)
-        return None if passing is None else passing & self._withheld
+        return None if passing is None else passing & self._held_back
 
     @property
     def looks_within_steps(self) -> bool:
@@ -170,15 +179,17 @@ class Graph:
         return self.by_edge.get("ruled out", np.zeros(self.scores.shape)) > 0
 
     @property
-    def _withheld(self) -> np.ndarray:
-        return self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
+    def _held_back(self) -> np.ndarray:
+        withheld = self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
+        return withheld if self.probabilities is None else withheld | (self.probabilities <= _EVEN_ODDS)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
-        """The method's own selection, or else the edges with a q-value of at most `fdr`."""
+        """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""
         if self.selected is not None:
             return self.selected & self._between
-        q_values = self.q_values
-        return None if q_values is None else q_values <= self._rate(fdr)
+        if (q_values := self.q_values) is not None:
+            return q_values <= self._rate(fdr)
+        return None if self.probabilities is None else (self.probabilities > _EVEN_ODDS) & self._between
 
     def _rate(self, fdr: float | None) -> float:
         return self.fdr if fdr is None else fdr
@@ -213,6 +224,7 @@ class Graph:
                 "kind": kinds,
                 "weaker": pd.array(column(self.weaker(fdr)), dtype="boolean"),
                 "unstable": pd.array(np.sign(column(self.by_edge.get("unstable"))) ** 2, dtype="boolean"),
+                "probability": column(self.probabilities),
             }
         )
 

@@ -36,7 +36,7 @@ class Comparison:
     """The method's `by_edge["sign"]`, and in `true_signs` the truth's."""
     true_signs: np.ndarray | None = None
     probabilities: np.ndarray | None = None
-    """The method's chance that each pair's first column is the cause."""
+    """The method's chance that each pair's first column is the cause, or that each edge exists; NaN if it has none."""
 
 
 class Metric:

@@ -1,9 +1,14 @@
 """Scores against the truth."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from causalbench.plugin.hooks import hookimpl
 from causalbench.plugin.metric import Comparison, Metric
+
+CALIBRATION_BINS = 10
 
 
 def positives(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -229,30 +234,65 @@ def chances_of_truth(comparison: Comparison) -> np.ndarray | None:
     return None if chances is None else np.where(comparison.truth, chances, 1 - chances)
 
 
+def _mean_loss(comparison: Comparison, loss: Callable[[np.ndarray], np.ndarray]) -> float | None:
+    """Over the entries that have a probability. `loss` gets the one that was given to the truth."""
+    if (chances := chances_of_truth(comparison)) is None or not (given := ~np.isnan(chances)).any():
+        return None
+    return float(np.average(loss(chances[given]), weights=comparison.weights[given]))
+
+
 class Brier(Metric):
-    """Weighted mean of the squared probability of the wrong direction. A coin scores 0.25."""
+    """Weighted mean of the squared probability of the wrong answer. A coin scores 0.25."""
 
     name = "brier"
-    kinds = ("pairs",)
+    kinds = ("series", "pairs")
     higher_is_better = False
 
     def measure(self, comparison: Comparison) -> float | None:
-        chances = chances_of_truth(comparison)
-        return None if chances is None else float(np.average((1 - chances) ** 2, weights=comparison.weights))
+        return _mean_loss(comparison, lambda chances: (1 - chances) ** 2)
 
 
 class LogLoss(Metric):
-    """Weighted mean of minus the natural log of the true direction's probability. A coin scores 0.69."""
+    """Weighted mean of minus the natural log of the right answer's probability. A coin scores 0.69."""
 
     name = "log_loss"
-    kinds = ("pairs",)
+    kinds = ("series", "pairs")
     higher_is_better = False
 
     def measure(self, comparison: Comparison) -> float | None:
-        if (chances := chances_of_truth(comparison)) is None:
-            return None
         # Without a floor, one certain mistake would leave the cell empty, as if there were no probabilities.
-        return float(np.average(-np.log(np.maximum(chances, np.finfo(float).eps)), weights=comparison.weights))
+        return _mean_loss(comparison, lambda chances: -np.log(np.maximum(chances, np.finfo(float).eps)))
+
+
+class Bins(NamedTuple):
+    """Totals for each of ten equal ranges of probability. A range holds its lower end, and the last also 1."""
+
+    edges: np.ndarray
+    stated: np.ndarray
+    true: np.ndarray
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Bins | None":
+        if (chances := comparison.probabilities) is None or not (given := ~np.isnan(chances)).any():
+            return None
+        places = np.minimum(chances[given] * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        summed = (None, chances[given], comparison.truth[given])
+        return cls(*(np.bincount(places, values, CALIBRATION_BINS) for values in summed))
+
+    @property
+    def error(self) -> float:
+        return float(np.abs(self.stated - self.true).sum() / self.edges.sum())
+
+
+class CalibrationError(Metric):
+    """Gap between the mean probability and the share of true edges, over ten equal-width bins weighted by count."""
+
+    name = "calibration_error"
+    higher_is_better = False
+
+    def measure(self, comparison: Comparison) -> float | None:
+        bins = Bins.of(comparison)
+        return None if bins is None else bins.error
 
 
 @hookimpl
@@ -275,4 +315,5 @@ def causalbench_metrics() -> list[type[Metric]]:
         SignAccuracy,
         Brier,
         LogLoss,
+        CalibrationError,
     ]

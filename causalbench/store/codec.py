@@ -66,6 +66,7 @@ class Reference:
             true_lags=scored(self.lags),
             signs=scored(result.by_edge.get("sign")),
             true_signs=scored(self.signs),
+            probabilities=scored(result.probabilities),
         )
 
 

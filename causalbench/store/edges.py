@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from causalbench.data.graph import Graph
 from causalbench.data.pairs import Directions
 from causalbench.plugin.metric import IDENTITY
@@ -20,19 +22,21 @@ from causalbench.store.rows import Row, Span
 from causalbench.version import __version__
 
 EDGE_COLUMNS = ("pair", "cause", "effect", "score", "lag", "p_value", "truth")
+_END_COLUMN = "probability"
+"""It follows all others, which so keep their places for readers that count them."""
 
 
 def write_edges(store: Store, rows: Sequence[Row], last: Sequence[str]) -> None:
-    """`last` names the fields of a row that end each of its lines."""
+    """`last` names the fields of a row that follow the edge in each of its lines."""
     path, earlier_spans, spans = store.folder / "edges.csv", store.edge_spans(), {}
     reference_of = functools.lru_cache(maxsize=1)(store.reference)
     with replacing(path) as temporary, temporary.open("wb") as file, _opened(path) as earlier:
-        start = file.write(as_csv([[*IDENTITY, *EDGE_COLUMNS, *last]]))
+        start = file.write(as_csv([[*IDENTITY, *EDGE_COLUMNS, *last, _END_COLUMN]]))
         for row in (row for row in rows if row.status == "ok"):
             before, after = ([getattr(row, name) for name in names] for names in (IDENTITY, last))
             # All that the lines are made from, so that a file which is lost, damaged or rewritten is read afresh.
             stored = store.checksum("jobs", row.job_key), store.checksum("cases", row.case_key)
-            origin = digest(__version__, before, after, stored)
+            origin = digest(__version__, before, after, _END_COLUMN, stored)
             lines = _intact_lines(earlier, earlier_spans.get(origin))
             if lines is None:
                 if not ((result := store.result(row)) and (reference := reference_of(row.case_key))):
@@ -66,7 +70,10 @@ def _lines(before: Sequence[Any], result: Result, reference: Reference, after: S
     truth = None if reference.truth is None else reference.truth.astype(int).tolist()
     edges: Any = _series_edges if isinstance(result, Graph) else _pair_edges
     first, last = tuple(map(cell, before)), tuple(map(cell, after))
-    return as_csv(first + edge + last for edge in edges(result, names, scored, truth))
+    shown = ~np.eye(len(names), dtype=bool) if isinstance(result, Graph) else reference.scored
+    chances = [""] * shown.sum() if result.probabilities is None else map(cell, result.probabilities[shown].tolist())
+    lines = zip(edges(result, names, scored, truth), chances, strict=True)
+    return as_csv((*first, *edge, *last, chance) for edge, chance in lines)
 
 
 def _pair_edges(result: Directions, names: list[str], scored: Any, truth: Any) -> Iterator[tuple[Any, ...]]:

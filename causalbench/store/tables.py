@@ -19,6 +19,7 @@ _TELLING_COLUMNS = ("chosen", "transform")
 """The later columns that tell two jobs apart, and so are in edges.csv too."""
 # These follow all other metrics, whose columns so keep their places for readers that count them.
 _LATER_METRICS = {"best_f1", "skeleton_auprc", "skeleton_f1", "orientation", "lag_accuracy", "sign_accuracy"}
+_LATER_METRICS |= {"calibration_error"}
 
 
 def results_table(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:

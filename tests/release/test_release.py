@@ -48,7 +48,7 @@ def test_its_plugin_gives_the_same_scores_in_the_same_columns_and_rows(old, no_p
     results, edges = tables(old)
     cb.run(**JOBS, out=old)
     new_results, new_edges = tables(old)
-    pd.testing.assert_frame_equal(new_edges, edges)
+    pd.testing.assert_frame_equal(new_edges.iloc[:, : edges.shape[1]], edges)
     kept = new_results.iloc[:, : results.shape[1]]
     pd.testing.assert_frame_equal(kept.drop(columns="seconds"), results.drop(columns="seconds"))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 from scipy import stats
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import causalbench as cb
@@ -98,3 +99,22 @@ def test_a_thumbnail_is_darkest_at_the_strongest_edge_and_still_shows_a_weak_one
     light = imread(io.BytesIO(thumbnail(scores)))[..., :3].mean(axis=2)
     assert light[0, 3] == light.min()
     assert light[2, 1] < light[3, 0] - 0.05
+
+
+def test_reliability_pools_the_cases_of_each_data_set_and_shows_its_counts(folder):
+    rng, scored = np.random.default_rng(0), ~np.eye(12, dtype=bool)
+    chances = rng.uniform(0.2, 1, (3, 12, 12))
+    truths = rng.random((3, 12, 12)) < chances**2
+    for number, dataset in enumerate("dde"):
+        reference, case = Reference(tuple("abcdefghijkl"), scored, truths[number]), f"n={number}"
+        graph = cb.Graph(chances[number], probabilities=chances[number])
+        folder.add_result("judge", graph, reference, dataset=dataset, case=case)
+        folder.add_result("ranker", graph.replace(probabilities=None), reference, dataset=dataset, case=case)
+    figures = dict(folder.contents().figures())
+    above, below = figures["b-reliability-d"].figure.axes
+    pooled = chances[:2, scored].ravel()
+    shares, means = calibration_curve(truths[:2, scored].ravel(), pooled, n_bins=10)
+    _, only = above.lines
+    np.testing.assert_allclose(only.get_xydata(), np.column_stack([means, shares]))
+    assert [int(text.get_text()) for text in below.texts] == np.histogram(pooled, 10, (0, 1))[0][2:].tolist()
+    assert "b-reliability-e" in figures

@@ -110,7 +110,8 @@ def _drawn_edges(graph: Graph, fdr: float) -> "tuple[pd.DataFrame, str]":
         edges = edges[edges["significant"].isna()].head(min(len(graph.names), _MOST_ARROWS))
         return edges, f"The {len(edges)} strongest edges, untested"
     asserted, weaker = edges.index[edges["significant"]], edges.index[edges["weaker"]][:_MOST_WEAKER_ARROWS]
-    title = "Selected edges" if graph.selected is not None else f"Significant edges (false discovery rate {fdr:g})"
+    tested = graph.selected is None and graph.p_values is not None
+    title = f"Significant edges (false discovery rate {fdr:g})" if tested else "Selected edges"
     title += f": the strongest {_MOST_ARROWS} of {len(asserted)}" if len(asserted) > _MOST_ARROWS else ""
     title += ": none" if asserted.empty else ""
     return edges.loc[[*weaker, *asserted[:_MOST_ARROWS]]], title

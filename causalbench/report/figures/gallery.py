@@ -8,12 +8,14 @@ from functools import cached_property
 import numpy as np
 from matplotlib.figure import Figure
 
+from causalbench.plugin.metrics import Bins
 from causalbench.report import curves
 from causalbench.report.board import SECONDS, Board, Sample, grouped, value_of
 from causalbench.report.figures.lines import Line, Plot, line_figure
+from causalbench.report.figures.reliability import Pool, reliability_figure
 from causalbench.report.figures.style import MAX_LINES, rendered
 from causalbench.report.intervals import Interval, Intervals, mean_interval, seed_interval
-from causalbench.report.labels import Variant, short_labels
+from causalbench.report.labels import Variant, by_name, short_labels
 from causalbench.report.results import Results
 from causalbench.report.strengths import Found, Strengths
 from causalbench.report.sweeps import Sweep, find_sweeps, transform_of
@@ -65,6 +67,24 @@ def score_drawings(results: Results, board: Board, intervals: Intervals) -> Iter
     fewer = any(len(board.finished(method, case)) > seeds for method in shown for case in board.cases)
     text = "Each curve is the mean of a method's jobs" + f", up to {seeds} for each case" * fewer + f".{cut}"
     yield from _drawn("curves", text, _curves(results, board, shown, seeds))
+    yield from _reliability_drawings(results, board, shown)
+
+
+def _reliability_drawings(results: Results, board: Board, methods: Sequence[Variant]) -> Iterator[Drawing]:
+    """One for each data set. A single case has too few edges to fill the bins."""
+    datasets = by_name(board.cases)
+    for name, cases in datasets.items():
+        pools = []
+        for number, method in enumerate(methods):
+            rows = [row for case in cases for row in board.finished(method, case) if "calibration_error" in row.metrics]
+            if found := list(filter(None, map(Bins.of, filter(None, map(results.comparison, rows))))):
+                pools.append(Pool(_label(board, method), number, Bins(*np.sum(found, axis=0))))
+        if pools:
+            text = (
+                f"Reliability on {name}: the scored edges of all its cases and seeds, in ten bins of probability. "
+                "Honest probabilities lie on the diagonal. In the legend is the calibration error of this pool."
+            )
+            yield Drawing("reliability" + f"-{name}" * (len(datasets) > 1), text, reliability_figure(name, pools))
 
 
 def strength_drawings(board: Board, found: Found) -> Iterator[Drawing]:

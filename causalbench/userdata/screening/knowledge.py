@@ -88,7 +88,7 @@ class Knowledge:
         return forbidden
 
     def impose(self, graph: Graph, series: Series) -> Graph:
-        """The graph in which each ruled-out edge scores 0 and is no test."""
+        """The graph in which each ruled-out edge has a score and any probability of 0, and is no test."""
         ruled_out = ~self.possible(series) & ~np.eye(series.n_variables, dtype=bool)
         if not ruled_out.any():
             return graph
@@ -101,6 +101,7 @@ class Knowledge:
             lags=cleared(graph.lags, np.nan),
             p_values=cleared(graph.p_values, np.nan),
             selected=cleared(graph.selected, 0),
+            probabilities=cleared(graph.probabilities, 0),
             restarts=cleared(graph.restarts, 0),
             by_edge={name: cleared(array, np.nan) for name, array in graph.by_edge.items()} | {"ruled out": ruled_out},
             by_lag={name: np.where(ruled_out[:, :, None], np.nan, array) for name, array in graph.by_lag.items()},

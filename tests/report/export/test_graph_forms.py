@@ -34,7 +34,7 @@ def test_networkx_has_every_variable_and_the_significant_edges(graph):
 def test_what_a_method_cannot_give_is_null():
     first, _ = json.loads(json.dumps(edge_records(cb.Graph([[0, 1], [2, 0]]), 0.05), allow_nan=False))
     absent = dict.fromkeys(["lag", "p_value", "q_value", "significant", "slope", "slope_low", "slope_high", "sign"])
-    absent |= dict.fromkeys(["share", "kind", "weaker", "unstable"])
+    absent |= dict.fromkeys(["share", "kind", "weaker", "unstable", "probability"])
     assert first == {"cause": "x1", "effect": "x0", "score": 2.0} | absent
 
 
