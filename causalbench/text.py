@@ -14,6 +14,8 @@ def printable(text: str) -> str:
 
 def _steers(character: str) -> bool:
     category = unicodedata.category(character)
+    if character in "\ufffe\uffff":  # Not characters at all, and XML forbids them.
+        return True
     return category in ("Cc", "Cs", "Zl", "Zp") or unicodedata.bidirectional(character) in _REORDERING
 
 

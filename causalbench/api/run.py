@@ -42,7 +42,7 @@ def run(
     from causalbench.engine.placement import Placement
     from causalbench.engine.run import Run
     from causalbench.registry.jobs import Request
-    from causalbench.report.write import write_page
+    from causalbench.report.write import require_room_for_page, write_page
     from causalbench.store.tables import results_table
 
     names = [name for given in benchmarks for name in _listed(given)]
@@ -59,6 +59,7 @@ def run(
     )
     files = [str(file) for file in _listed(plugins)]
     work = Run(request, out, Placement(workers, address, device), timeout, registry, files)
+    require_room_for_page(work.store)
     rows = work.finish()
     write_page(work.store)
     header, lines = results_table(rows)

@@ -65,7 +65,7 @@ def run(
     from causalbench.engine.run import Run
     from causalbench.registry.jobs import Request
     from causalbench.report.terminal import print_summary
-    from causalbench.report.write import write_page
+    from causalbench.report.write import require_room_for_page, write_page
 
     request = Request(
         benchmarks or (),
@@ -82,6 +82,7 @@ def run(
     if dry_run:
         _print_preview(work)
         return
+    require_room_for_page(work.store)
     try:
         with show_progress() as on_progress:
             rows = work.finish(on_progress)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from causalbench.errors import InputError, unknown
+from causalbench.report import unlisted
+from causalbench.report.output_folder import OutputFolder
 from causalbench.report.results import Results
 from causalbench.report.view import WHOLE, View
 from causalbench.store.folder import Store
@@ -14,6 +16,11 @@ PAGE, LEADERBOARD, MARKDOWN, LATEX, FIGURES = "report.html", "leaderboard.md", "
 
 # The last line of each file, which tells ours from a file of the user's with the same name.
 _SIGNATURE = "Written by causalbench report"
+
+
+def require_room_for_page(store: Store) -> None:
+    """Fail before a run, rather than after it."""
+    _read_own(store.folder / PAGE)
 
 
 def write_page(store: Store) -> Path:
@@ -41,24 +48,26 @@ def write_report(
     view.require_in(results.rows)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; a report needs a folder")
-    for name in (PAGE, LEADERBOARD, MARKDOWN, LATEX):
-        _read_own(out / name)
+    earlier = {name: _read_own(out / name) for name in (PAGE, LEADERBOARD, MARKDOWN, LATEX)}
 
     from causalbench.report import latex, markdown
     from causalbench.report.contents import Contents
-    from causalbench.report.figures.style import save
+    from causalbench.report.figures.style import rendered
     from causalbench.report.page import page
 
     contents = Contents(results, view)
+    figures = {
+        f"{name}.{extension}": drawing.svg if extension == "svg" else rendered(drawing.figure, extension)
+        for name, drawing in contents.figures()
+        for extension in ("svg", "pdf", "png")
+    }
+    if figures:
+        folder = out / FIGURES
+        OutputFolder(folder, "report", lambda: unlisted.of_report(folder) if earlier[MARKDOWN] else []).write(figures)
     _write(out / PAGE, page(contents), _fingerprint(results, view))
     _write(out / LEADERBOARD, markdown.leaderboard_document(contents.sections, contents.summaries, preface))
     _write(out / MARKDOWN, markdown.tables_document(contents.tables()))
     _write(out / LATEX, latex.tables_document(contents.tables()))
-    for name, drawing in contents.figures():
-        with replacing(out / FIGURES / f"{name}.svg") as temporary:
-            temporary.write_bytes(drawing.svg)
-        for extension in ("pdf", "png"):
-            save(drawing.figure, out / FIGURES / f"{name}.{extension}")
     return [path for name in (PAGE, LEADERBOARD, MARKDOWN, LATEX, FIGURES) if (path := out / name).exists()]
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
+from causalbench.plugin.metric import IDENTITY
 from causalbench.store.codec import Reference, Result, decode_reference, decode_result
 from causalbench.store.records import as_read, digest, read_record, replacing, write_record
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row, Span
@@ -55,10 +56,10 @@ class Store:
         return store
 
     def create(self) -> None:
-        if not self._marker.exists():
-            for name in ("results.csv", "edges.csv"):
-                if (self.folder / name).exists() and not self._marker.exists():
-                    raise InputError(f"{self.folder / name} is not from a run and would be lost; choose another --out")
+        tables = ["results.csv", "edges.csv", *["tuning.csv"] * self._shelves["trials"].exists()]
+        for path in (self.folder / name for name in tables):
+            if path.exists() and not (self._marker.exists() and _is_table_of_jobs(path)):
+                raise InputError(f"{path} is not from a run and would be lost; move it, or choose another --out")
         with replacing(self._marker) as temporary:
             temporary.write_text(json.dumps({"format": FORMAT}), encoding="utf-8")
 
@@ -163,6 +164,13 @@ class Store:
         """The names and truth of a case."""
         record = self.get("cases", case_key)
         return None if record is None else decode_reference(record)
+
+
+def _is_table_of_jobs(path: Path) -> bool:
+    """Going by the header, since a user may have put their own table in the place of a run's."""
+    with path.open("rb") as file:
+        opening = file.read(200)
+    return not opening or ",".join(IDENTITY).encode() in opening
 
 
 def _write_json(path: Path, value: dict[str, Any]) -> bytes:

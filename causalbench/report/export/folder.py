@@ -1,6 +1,5 @@
 """What `discover --out` and `compare --out` write."""
 
-import hashlib
 import json
 import platform
 import warnings
@@ -12,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from causalbench.data.graph import Graph
 from causalbench.errors import InputError
 from causalbench.notices import notice
+from causalbench.report import unlisted
 from causalbench.report.export.account import Background
-from causalbench.store.records import replacing
+from causalbench.report.output_folder import OutputFolder, checksum
 from causalbench.text import printable, spreadsheet_safe
 from causalbench.version import __version__
 
@@ -30,12 +30,15 @@ def prepare_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = 
     """Fail before the work, rather than after it."""
     if clashes := {(folder / name).resolve() for name in files} & {path.resolve() for path in inputs}:
         raise InputError(f"--out would overwrite the input {min(clashes)}; choose another folder")
-    if "edges.csv" in files and (folder / "results.csv").exists() and (folder / "edges.csv").exists():
-        raise InputError(f"{folder} holds the results of `run`, whose edges.csv would be lost; choose another --out")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}; choose another --out") from None
+    (_of_compare if DIFFERENCES in files else _of_discover)(folder).prepare(files)
+
+
+def _of_discover(folder: Path) -> OutputFolder:
+    return OutputFolder(folder, "discover", lambda: unlisted.of_discover(folder))
+
+
+def _of_compare(folder: Path) -> OutputFolder:
+    return OutputFolder(folder, "compare", lambda: unlisted.of_compare(folder))
 
 
 def write_folder(
@@ -51,7 +54,7 @@ def write_folder(
 
     network = graph.to_networkx(fdr)
     record = {
-        "inputs": [{"file": str(path), "sha256": _sha256(path)} for path in inputs],
+        "inputs": [{"file": str(path), "sha256": checksum(path)} for path in inputs],
         "options": {**options, "fdr": fdr},
         "variables": graph.names,
         "details": graph.details,
@@ -66,15 +69,12 @@ def write_folder(
         "graph.dot": as_dot(network),
         "record.json": json.dumps(record, indent=2, default=str) + "\n",
     }
-    for name, text in texts.items():
-        with replacing(folder / name) as temporary:
-            temporary.write_text(text, encoding="utf-8")
-    _draw(folder, graph, fdr, notices, background or Background())
+    drawn = _draw(graph, fdr, notices, background or Background())
+    _of_discover(folder).write({name: text.encode() for name, text in texts.items()} | drawn)
 
 
 def write_differences(folder: Path, table: "pd.DataFrame") -> None:
-    with replacing(folder / DIFFERENCES) as temporary:
-        temporary.write_text(_as_csv(table), encoding="utf-8")
+    _of_compare(folder).write({DIFFERENCES: _as_csv(table).encode()})
 
 
 def _as_csv(table: "pd.DataFrame") -> str:
@@ -86,24 +86,20 @@ def _as_csv(table: "pd.DataFrame") -> str:
     )
 
 
-def _draw(folder: Path, graph: Graph, fdr: float, notices: Sequence[str], background: Background) -> None:
+def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Background) -> dict[str, bytes]:
     from causalbench.report.export.figures import plot
     from causalbench.report.export.page import page
+    from causalbench.report.figures.style import rendered
 
     with warnings.catch_warnings(record=True) as caught:
-        with replacing(folder / "report.html") as temporary:
-            temporary.write_text(page(graph, fdr, notices, background), encoding="utf-8")
+        drawn = {"report.html": page(graph, fdr, notices, background).encode()}
         for name, kind in _FIGURES.items():
-            plot(graph, folder / name, kind, fdr)
+            drawn[name] = rendered(plot(graph, None, kind, fdr), name.rpartition(".")[2])
     # Matplotlib warns once for each letter in each figure.
     no_font = "the figures' font lacks some letters of the names; graph.dot and graph.graphml have them"
     for message in dict.fromkeys(no_font if "missing from font" in str(one) else str(one.message) for one in caught):
         notice(message)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return drawn
 
 
 def _library_versions() -> dict[str, str | None]:

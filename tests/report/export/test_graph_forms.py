@@ -9,6 +9,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.report.export.folder import prepare_folder, write_folder
+from causalbench.report.export.network import as_graphml
 from causalbench.report.export.summary import as_lines, edge_records
 
 NAMES = ["=SUM(A1)", 'say "hi", \\', "<b>[red]$x^$ &amp;", "bell\x1b[2J"]
@@ -99,6 +100,11 @@ def test_the_folder(graph, tmp_path):
     for figure in ("graph", "heatmap"):
         assert (tmp_path / f"{figure}.png").read_bytes().startswith(b"\x89PNG")
         assert (tmp_path / f"{figure}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_graphml_is_valid_with_code_points_that_xml_forbids():
+    network = cb.Graph([[0, 1], [2, 0]], names=["a\ufffe", "b\uffff"]).to_networkx()
+    assert list(nx.parse_graphml(as_graphml(network))) == ["a\\ufffe", "b\\uffff"]
 
 
 def test_an_input_is_never_overwritten(tmp_path):
