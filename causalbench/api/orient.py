@@ -49,6 +49,7 @@ def orient(
     header: int | None = None,
     decimal: str | None = None,
     missing: str | Sequence[str] = (),
+    keep: float | Sequence[float | str] = (),
     sheet: str | None = None,
     workers: int | None = None,
     address: str | None = None,
@@ -65,7 +66,7 @@ def orient(
     from causalbench.engine.placement import Placement
     from causalbench.userdata.readers.table import Dialect
 
-    dialect = Dialect(header, decimal, missing=as_texts(missing), sheet=sheet)
+    dialect = Dialect(header, decimal, missing=as_texts(missing), sheet=sheet, keep=as_texts(keep))
     pairs = as_readable(pairs, None, None)
     verdicts = judge(pairs, method, columns, labelled, seed, dialect, Placement(workers, address, device), plugins)
     reasons = {verdict.source: verdict.reason for verdict in verdicts if verdict.reason}

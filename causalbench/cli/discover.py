@@ -9,7 +9,7 @@ import typer
 from causalbench.api import discover as api
 from causalbench.cli import recordings as shared
 from causalbench.cli.common import Address, Device, Plugins, Workers, notify, results
-from causalbench.cli.files import Axes, Decimal, Header, Json, Method, Missing, Seed, Sheet, show_stages
+from causalbench.cli.files import Axes, Decimal, Header, Json, Keep, Method, Missing, Seed, Sheet, show_stages
 from causalbench.notices import wording
 from causalbench.report.export.summary import as_lines, as_record
 
@@ -40,6 +40,7 @@ def discover(
     decimal: Decimal = None,
     date_format: shared.DateFormat = None,
     missing: Missing = None,
+    keep: Keep = None,
     sheet: Sheet = None,
     axes: Axes = None,
     workers: Workers = None,

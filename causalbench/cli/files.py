@@ -16,7 +16,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print the whole result as JS
 Header = Annotated[int | None, typer.Option(metavar="LINE", help="The line that holds the names; 0 if there is none.")]
 Decimal = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")]
 Missing = Annotated[
-    list[str] | None, typer.Option(metavar="TEXT", help="One more spelling of missing, such as -999. Repeatable.")
+    list[str] | None, typer.Option(metavar="TEXT", help="One more spelling of missing, such as -1. Repeatable.")
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NUMBER", help="A value such as -999 that is data, not a code for missing. Repeatable."),
 ]
 Sheet = Annotated[
     str | None,

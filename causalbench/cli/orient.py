@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from causalbench.api.orient import DEFAULT_METHOD, Verdict, judge
 from causalbench.cli.common import Address, Device, Plugins, Workers, notify, results
-from causalbench.cli.files import Decimal, Header, Json, Method, Missing, Seed, Sheet, show_stages, split_names
+from causalbench.cli.files import Decimal, Header, Json, Keep, Method, Missing, Seed, Sheet, show_stages, split_names
 from causalbench.text import printable
 
 _ASSUMPTIONS = "Assumes that one column causes the other, with no hidden common cause and no feedback."
@@ -29,6 +29,7 @@ def orient(
     header: Header = None,
     decimal: Decimal = None,
     missing: Missing = None,
+    keep: Keep = None,
     sheet: Sheet = None,
     workers: Workers = None,
     address: Address = None,
@@ -39,7 +40,7 @@ def orient(
     from causalbench.engine.placement import Placement
     from causalbench.userdata.readers.table import Dialect
 
-    dialect = Dialect(header, decimal, missing=missing or (), sheet=sheet)
+    dialect = Dialect(header, decimal, missing=missing or (), sheet=sheet, keep=keep or ())
     placement = Placement(workers, address, device)
     wanted = None if columns is None else split_names(columns)
     with show_stages() as update:

@@ -1,6 +1,7 @@
 """A column of cells as numbers."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,13 +39,18 @@ def read_amounts(table: Table, name: str, dialect: Dialect) -> Amounts | None:
     else:
         values, unit = parsed.values, parsed.unit
     if dialect.missing:
-        codes = _to_floats(pd.Series([tidy(code).replace(",", ".") for code in dialect.missing]), ".")
-        values = np.where(np.isin(values, codes), np.nan, values)
+        values = np.where(np.isin(values, read_codes(dialect.missing)), np.nan, values)
     if (infinite := np.flatnonzero(np.isinf(values))).size:
         raise InputError(
             f"{table.place(infinite[0])}: {name!r} is infinite; correct the value, or mark it missing with NaN"
         )
     return Amounts(values, unit)
+
+
+def read_codes(codes: Sequence[str]) -> np.ndarray:
+    """The numbers among what the user gave to --missing or --keep."""
+    numbers = _to_floats(pd.Series([tidy(code).replace(",", ".") for code in codes], dtype="string"), ".")
+    return numbers[~np.isnan(numbers)]
 
 
 def _parse(table: Table, name: str, dialect: Dialect) -> Amounts | None:

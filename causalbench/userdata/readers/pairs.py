@@ -15,6 +15,7 @@ from causalbench.notices import counted, listed, notice
 from causalbench.userdata.readers.clock import counts_rows, find_spare_clocks
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
+from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.readers.variables import read_variables
 from causalbench.userdata.screening.limits import check_shape
@@ -37,6 +38,8 @@ def read_pair(item: Any, source: str, columns: Sequence[str] | None, dialect: Di
             raise InputError(f"{source} holds several tables; a pair is one table of two columns")
         names, item = _two_columns(table, columns, dialect)
     sample = usable_sample(item, source)
+    blank_sentinels(sample, names, dialect, in_time=False)
+    sample = usable_sample(sample, source)
     check_shape(len(sample), 2, source)
     if incomplete := len(item) - len(sample):
         notice(f"{source}: left out {counted(incomplete, 'row')} with a missing value")

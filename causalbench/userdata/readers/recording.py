@@ -17,6 +17,7 @@ from causalbench.userdata.readers.combine import join_on_time, refuse_copies, st
 from causalbench.userdata.readers.files import read_file, stem
 from causalbench.userdata.readers.frames import frame_table, frames_table
 from causalbench.userdata.readers.levels import read_levels
+from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table, clean_name
 from causalbench.userdata.readers.timeline import lay_out
 from causalbench.userdata.readers.trials import Reading, Roles, read_trials
@@ -36,12 +37,14 @@ def read_recording(data: Any, roles: Roles, dialect: Dialect, *, join: bool = Fa
     if not any(isinstance(item, str | os.PathLike | pd.DataFrame | Table) for item in items):
         if join or roles.time is not None or roles.trial is not None:
             raise InputError("time, trial and join need named columns; give a data frame or a file")
-        return _from_series(data if isinstance(data, Series) else Series(data), roles)
+        return _from_series(data if isinstance(data, Series) else Series(data), roles, dialect)
 
     reading = _join(items, roles, dialect) if join else _stack(items, roles, dialect)
     check_shape(sum(len(trial.values) for trial in reading.trials), len(reading.names), "the data")
-    series = lay_out(reading.trials, reading.names)
     labels = {one.name: one.labels for one in reading.variables if one.labels is not None}
+    values = np.concatenate([trial.values for trial in reading.trials])
+    blank_sentinels(values, ["" if name in labels else name for name in reading.names], dialect, in_time=True)
+    series = lay_out(reading.trials, values, reading.names)
     numbers = np.unique(series.calendar.trials)
     return Recording(
         _typed(series, labels),
@@ -54,7 +57,7 @@ def read_recording(data: Any, roles: Roles, dialect: Dialect, *, join: bool = Fa
     )
 
 
-def _from_series(series: Series, roles: Roles) -> Recording:
+def _from_series(series: Series, roles: Roles, dialect: Dialect) -> Recording:
     check_shape(sum(map(len, series.trajectories)), series.n_columns, "the data")
     if roles.columns is not None:
         wanted = dict.fromkeys(_find(name, series.names) for name in [*roles.columns, *roles.categorical])
@@ -63,12 +66,13 @@ def _from_series(series: Series, roles: Roles) -> Recording:
     series = recording.series
     labels: dict[str, Sequence[str]] = {}
     declared = [name for name, kind in zip(series.names, series.types, strict=True) if kind == "categorical"]
-    if categorical := {*declared, *(_find(name, series.names) for name in roles.categorical)}:
-        values = series.values
-        for name, column in zip(series.names, values.T, strict=True):
-            if name in categorical:
-                column[:], labels[name] = read_levels(pd.Series(column), name)
-        series = series.with_values(values)
+    categorical = {*declared, *(_find(name, series.names) for name in roles.categorical)}
+    values = series.values
+    for name, column in zip(series.names, values.T, strict=True):
+        if name in categorical:
+            column[:], labels[name] = read_levels(pd.Series(column), name, dialect.missing)
+    blank_sentinels(values, ["" if name in labels else name for name in series.names], dialect, in_time=True)
+    series = series.with_values(values)
     return Recording(_typed(series, labels), {**recording.groups, **_groups(series.names, roles.groups)}, labels=labels)
 
 

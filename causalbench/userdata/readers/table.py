@@ -13,6 +13,7 @@ import pandas as pd
 from causalbench.errors import InputError, unknown
 from causalbench.notices import listed, notice
 from causalbench.userdata.readers.header import Heading
+from causalbench.userdata.readers.spellings import kind_of
 from causalbench.userdata.readers.units import unit_in_name
 
 
@@ -29,10 +30,14 @@ class Dialect:
     """The sheet of a workbook, or the array of an .npz, .mat or .nc file."""
     axes: str | None = None
     """The order of an array's axes, such as "variables,steps,trials"."""
+    keep: Sequence[str] = ()
+    """Numbers that are data, though they look like a code for missing."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}")
+        if words := [code for code in self.keep if kind_of(code) != "number"]:
+            raise InputError(f"--keep takes one number, such as -999, not {words[0]!r}; repeat it for several")
         if self.header is not None and self.header < 0:
             raise InputError(f"--header must be a line number, or 0 for no header, not {self.header}")
 

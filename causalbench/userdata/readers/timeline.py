@@ -14,11 +14,10 @@ from causalbench.userdata.readers.trials import Trial
 from causalbench.userdata.readers.workdays import find_week
 
 
-def lay_out(trials: Sequence[Trial], names: Sequence[str]) -> Series:
-    """One trajectory for each stretch of consecutive steps."""
+def lay_out(trials: Sequence[Trial], values: np.ndarray, names: Sequence[str]) -> Series:
+    """One trajectory for each stretch of consecutive steps. `values` are the trials' rows, end to end."""
     _refuse_different_steps(trials)
     numbers = np.repeat(np.arange(len(trials)), [len(trial.values) for trial in trials])
-    values = np.concatenate([trial.values for trial in trials])
     unknown = np.full(len(values), np.nan)
     times = np.concatenate([unknown[: len(one.values)] if one.times is None else one.times for one in trials])
     dated = all(trial.dated for trial in trials)

@@ -1,7 +1,5 @@
 """Signs that the data breaks what the methods assume."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from causalbench.data.series import Series
@@ -14,18 +12,6 @@ _DICKEY_FULLER_5_PERCENT = -2.86
 _PERSISTENT = 0.8
 _TREND_SHARE = 0.3
 _SAME_STEP = 0.6
-_MISSING_CODES = (-99999, -9999, -999.99, -999.9, -999, -99.99, -99.9, -99, 999, 999.9, 9999, 99999)
-
-
-def note_missing_codes(values: np.ndarray, names: Sequence[str]) -> None:
-    """Warn of numbers such as -999 that lie far outside the rest of their column."""
-    for name, column in zip(names, values.T, strict=True):
-        for code in {np.nanmin(column), np.nanmax(column)}.intersection(_MISSING_CODES):
-            rest = column[(column != code) & ~np.isnan(column)]
-            if rest.size and (np.abs(rest - code).min() > np.ptp(rest) or code < 0 <= rest.min()):
-                notice(
-                    f"{name!r} holds {code:g}, far from its other values; if it means missing, give --missing {code:g}"
-                )
 
 
 def note_drift(series: Series, *, differenced: bool) -> None:

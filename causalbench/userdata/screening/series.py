@@ -10,7 +10,7 @@ from causalbench.notices import listed
 from causalbench.plugin.method import SeriesMethod
 from causalbench.toolkit.adjust import Adjusted, adjust
 from causalbench.toolkit.effects.legend import Legend
-from causalbench.userdata.screening.assumptions import note_drift, note_missing_codes
+from causalbench.userdata.screening.assumptions import note_drift
 from causalbench.userdata.screening.categories import with_indicators
 from causalbench.userdata.screening.knowledge import Knowledge
 from causalbench.userdata.screening.length import FEWEST_WINDOWS, blame, check_upright, find_shortage, note_wide_trials
@@ -86,7 +86,6 @@ def _usable(recording: Recording, method: SeriesMethod, lags: int, difference: b
     if recording.rows < 3:
         raise InputError(find_shortage(recording, lags))
     recording = _without(recording, find_flat(_values(recording.series), recording.series.names))
-    note_missing_codes(_values(recording.series), recording.series.names)
     if difference:
         recording = recording.differenced()
     # Adjustment may fill missing cells, but it adds no rows.

@@ -109,10 +109,11 @@ def test_a_mask_means_missing(frame):
     np.testing.assert_array_equal(discover(masked)[0].scores, discover(masked.filled(np.nan))[0].scores)
 
 
-def test_a_code_for_missing_is_pointed_out(frame):
+def test_a_code_for_missing_is_missing_unless_it_is_kept(frame):
     frame.loc[[5, 50], "c"] = -9999
-    assert "missing=-9999" in discover(frame)[1]
+    assert "keep=-9999 keeps it\n2 missing values dropped 4" in discover(frame, adjust="none")[1]
     assert discover(frame, missing=-9999, adjust="none")[1].startswith("2 missing values dropped 4")
+    assert "missing" not in discover(frame, keep=-9999, adjust="none")[1]
 
 
 @pytest.mark.parametrize("drift", [np.cumsum, lambda column: column + np.linspace(0, 5, len(column))])
