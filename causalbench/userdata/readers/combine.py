@@ -93,4 +93,4 @@ def _match_times(trials: Sequence[Trial]) -> Trial:
     times = [np.round(trial.times, 9) for trial in trials if trial.times is not None]
     common = reduce(np.intersect1d, times)
     parts = [trial.values[np.searchsorted(own, common)] for trial, own in zip(trials, times, strict=True)]
-    return Trial(trials[0].label, common, np.hstack(parts), all(trial.dated for trial in trials))
+    return replace(trials[0], times=common, values=np.hstack(parts), dated=all(trial.dated for trial in trials))

@@ -8,7 +8,7 @@ import pandas as pd
 from causalbench.errors import InputError
 from causalbench.notices import notice
 from causalbench.userdata.readers.spellings import CLOCK, DATE, ZONES
-from causalbench.userdata.readers.steps import in_steps
+from causalbench.userdata.readers.steps import count_steps
 
 _YEAR_LAST = r"^(?:[A-Za-z]+,? )?(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?:[T, ]+(.*))?$"
 _MONTH_AND_NUMBER = r"^([A-Za-z]{3})[a-z]*\.?[- ]?(\d\d)$"
@@ -32,6 +32,14 @@ def mostly(pattern: re.Pattern[str], column: pd.Series) -> bool:
         return False
     sample = as_text(column.dropna().head(50))
     return sum(bool(pattern.fullmatch(cell)) for cell in sample) > len(sample) / 2
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Going by a sample. Among numbers, only those such as 20240131 can be told without a name."""
+    if column.dtype.kind in "iuf":
+        sample = column.dropna().head(50).to_numpy(np.float64)
+        return len(sample) > 0 and 1e7 < sample.min() <= sample.max() < 1e14 and _read_compact_dates(sample) is not None
+    return column.dtype.kind in "mM" or mostly(DATE, column)
 
 
 def read_dates(column: pd.Series, date_format: str | None, where: str) -> np.ndarray:
@@ -153,7 +161,7 @@ def _choose(readings: dict[str, np.ndarray], example: str, where: str) -> np.nda
     if len(fitting) == 1 or unread[fitting[0]]:
         return readings[fitting[0]]
 
-    steps = {order: np.round(in_steps(np.diff(np.unique(readings[order])))) for order in fitting}
+    steps = {order: count_steps(np.diff(np.unique(readings[order]))) for order in fitting}
     breaks = {order: np.count_nonzero(steps[order] != 1) for order in fitting}
     best, runner_up, *_ = sorted(fitting, key=lambda order: breaks[order])
     if breaks[best] < breaks[runner_up]:

@@ -12,7 +12,8 @@ import pandas as pd
 from causalbench.data.pairs import Pairs, usable_sample
 from causalbench.errors import InputError
 from causalbench.notices import counted, listed, notice
-from causalbench.userdata.readers.clock import counts_rows, find_spare_clocks
+from causalbench.userdata.readers.clock import find_spare_clocks
+from causalbench.userdata.readers.counters import counts_rows
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
 from causalbench.userdata.readers.sentinels import blank_sentinels

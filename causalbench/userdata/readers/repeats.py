@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.clock import counts_rows, find_repeated_clock, is_row_number, may_restart
+from causalbench.userdata.readers.clock import find_repeated_clock, is_row_number, may_restart
+from causalbench.userdata.readers.counters import counts_rows
 from causalbench.userdata.readers.long import find_keys, find_values, read_key, repeated, widen
 from causalbench.userdata.readers.roles import Roles
-from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, refuse_duplicates, split_at_restarts
+from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, count_on, refuse_duplicates, split_at_restarts
 from causalbench.userdata.readers.table import Dialect, Table
 
 
@@ -25,7 +26,9 @@ def separate(table: Table, rows: Rows, roles: Roles, dialect: Dialect, *, join: 
         guess = replace(rows, clock=find_repeated_clock(table, taken + (clock.columns if clock else []), dialect))
         if guess.clock and (wide := _widen_by_keys(table, guess, roles, taken, dialect, join=join)):
             return wide
+    numbers_rows = clock and roles.time is None and not stacked and may_restart(clock) and is_row_number(table, clock)
     if clock is None or not repeated(rows.slots).any():
+        rows = count_on(table, rows) if numbers_rows else rows
         # Under repeated headers, a time that runs on shows one recording, unless the titles say otherwise.
         is_one = not stacked or roles.trial or (clock and not table.pieces[0].title)
         return table, rows if is_one else _split_tables(table, rows)
@@ -41,6 +44,7 @@ def separate(table: Table, rows: Rows, roles: Roles, dialect: Dialect, *, join: 
     keys = find_keys(table, rows.slots, taken)
     if may_restart(clock) and (not keys or is_row_number(table, clock)):
         rows = split_at_restarts(table, rows, anywhere=True)
+        rows = count_on(table, rows) if numbers_rows and not keys else rows
     refuse_duplicates(table, rows, keys=keys)
     return table, rows
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.clock import NO_TIME, Clock
 from causalbench.userdata.readers.levels import label_key, spell
 from causalbench.userdata.readers.table import Table
+from causalbench.userdata.readers.times import NO_TIME, Clock
 
 TRIAL_NAME = re.compile(
     r"(?:trial|subject|session|run|replicate|episode|participant|patient)(?:[ _]?(?:id|no|nr))?", re.IGNORECASE
@@ -94,6 +94,20 @@ def split_at_restarts(table: Table, rows: Rows, *, anywhere: bool) -> Rows:
         return rows
     notice(f"{table.source}: read {len(starts) + 1:,} trials, since {reason}")
     return rows.split(np.cumsum(restarts))
+
+
+def count_on(table: Table, rows: Rows) -> Rows:
+    """With a logger's count of records run on past each restart, which is a gap unless the count has overflowed."""
+    assert rows.clock is not None
+    counts = pd.Series(rows.clock.times)
+    rises = counts.groupby(rows.trials).diff()
+    restarts = (rises < 0) & (counts <= 1)
+    if not restarts.any() or (rises <= 0).sum() > restarts.sum() or restarts.mean() > 1 / _SHORTEST_RUN:
+        return rows
+    overflows = np.isin(1 - rises, 2 ** np.arange(3, 33)) & (counts == 0)
+    steps = (rises / rises.median()).mask(restarts, np.where(overflows, 1, 2)).fillna(0).groupby(rows.trials).cumsum()
+    notice(f"{table.source}: {rows.clock.columns[0]!r} only counts the rows and starts again, so they keep their order")
+    return replace(rows, clock=replace(rows.clock, times=steps.to_numpy(), in_steps=True))
 
 
 def refuse_duplicates(table: Table, rows: Rows, series: np.ndarray | None = None, keys: Sequence[str] = ()) -> None:

@@ -99,9 +99,7 @@ def _blank_outages(columns: dict[str, np.ndarray]) -> None:
         columns[name][rows] = np.nan
     if outages:
         count = counted(int(np.any([*outages.values()], axis=0).sum()), "row")
-        notice(
-            f"read the runs of zeros in {count} of {listed(outages)} as outages, and so missing; --keep 0 keeps them"
-        )
+        notice(f"read the runs of zeros in {count} of {listed(outages)} as outages; --keep 0 keeps them")
 
 
 def _is_flat(column: np.ndarray) -> bool:

@@ -3,15 +3,23 @@
 import numpy as np
 
 
-def in_steps(intervals: np.ndarray) -> np.ndarray:
-    """Each interval as a multiple of the usual one."""
+def usual_step(intervals: np.ndarray) -> float:
     if not len(intervals):
-        return intervals
+        return 1
     median = np.quantile(intervals, 0.5, method="lower")
     # The median month has 31 days, and would miscount a gap of years.
-    return intervals / intervals[np.abs(intervals - median) <= median / 4].mean()
+    return float(intervals[np.abs(intervals - median) <= median / 4].mean())
 
 
 def count_steps(intervals: np.ndarray) -> np.ndarray:
-    """Whole steps, at least one. Rounding absorbs a clock's jitter and the unequal lengths of months."""
-    return np.maximum(np.round(in_steps(intervals)), 1)
+    """Whole steps. Rounding absorbs a clock's jitter and the unequal lengths of months."""
+    return np.round(intervals / usual_step(intervals))
+
+
+def has_gaps(times: np.ndarray) -> bool:
+    return bool((count_steps(np.diff(np.unique(times[np.isfinite(times)]))) > 1).any())
+
+
+def share_even(intervals: np.ndarray) -> float:
+    usual = np.quantile(intervals, 0.5, method="lower")
+    return float(np.mean(np.abs(intervals - usual) < 0.05 * usual))

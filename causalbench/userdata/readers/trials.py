@@ -8,12 +8,13 @@ import numpy as np
 
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.clock import NO_TIME, find_clock, find_spare_clocks
+from causalbench.userdata.readers.clock import find_clock, find_spare_clocks
 from causalbench.userdata.readers.repeats import separate
 from causalbench.userdata.readers.roles import Roles
 from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, rows_by_trial
 from causalbench.userdata.readers.spellings import PERIODS
 from causalbench.userdata.readers.table import Dialect, Table, clean_name
+from causalbench.userdata.readers.times import NO_TIME
 from causalbench.userdata.readers.variables import Variable, read_variables
 from causalbench.userdata.readers.years import unfold_years
 
@@ -25,6 +26,7 @@ class Trial:
     values: np.ndarray
     dated: bool = False
     """Whether the times are seconds since 1970."""
+    in_steps: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool = Fa
         rows = rows.split(table.piece_of_row)
     taken = [trial] if trial else []
     categorical = [label for name in roles.categorical for label in table.under(name)]
-    rows = replace(rows, clock=find_clock(table, roles.time, rows.longest, taken + categorical, dialect))
+    rows = replace(rows, clock=find_clock(table, roles.time, rows.trials, taken + categorical, dialect))
     long = table
     table, rows = separate(table, rows, roles, dialect, join=join)
     if table is not long:
@@ -65,7 +67,7 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool = Fa
 
     categorical = _find_all(table, roles.categorical)
     free = [name for name in table.names if name not in taken + categorical]
-    may_have_spares = rows.clock and roles.columns is None and table is long
+    may_have_spares = roles.columns is None and rows.clock and table is long
     spare = find_spare_clocks(table, free, rows.longest) if may_have_spares else []
     chosen = _choose_columns(table, roles, taken, spare)
     chosen += [name for name in categorical if name not in chosen + taken]
@@ -120,6 +122,8 @@ def _split(table: Table, rows: Rows, values: np.ndarray) -> list[Trial]:
         values, clock = values[order], rows.take(order).clock
     spans = (slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(rows.trials)).tolist()]))
     return [
-        Trial(label, clock.times[span], values[span], clock.dated) if clock else Trial(label, None, values[span])
+        Trial(label, clock.times[span], values[span], clock.dated, clock.in_steps)
+        if clock
+        else Trial(label, None, values[span])
         for label, span in zip(rows.labels, spans, strict=True)
     ]
