@@ -74,9 +74,12 @@ def answer_with(server, *answers):
         def do_GET(self):
             ranges.append(self.headers["Range"])
             status, headers, body = waiting.pop(0)
+            if status is None:
+                return
             self.send_response(status)
             for name, value in ({"Content-Length": len(body)} | headers).items():
-                self.send_header(name, value)
+                if value is not None:
+                    self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 
@@ -91,6 +94,12 @@ def test_a_busy_server_is_waited_for_and_a_broken_transfer_continues(download, s
     whole = half + half[::-1]
     assert fetch(cb.Download("large", download.url, hashlib.sha256(whole).hexdigest())) == whole
     assert (waits, ranges) == ([7, 4, 8], [None, None, None, f"bytes={len(half)}-"])
+
+
+@pytest.mark.parametrize("broken", [(None, {}, b""), (200, {"Content-Length": None}, CONTENT[:3])])
+def test_a_connection_that_closes_early_is_tried_again(download, server, waits, broken):
+    answer_with(server, broken, (200, {}, CONTENT))
+    assert (fetch(download), waits) == (CONTENT, [2])
 
 
 @pytest.mark.parametrize(("status", "waited"), [(429, 62), (404, 0)])

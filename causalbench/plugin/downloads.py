@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
@@ -67,7 +68,7 @@ def fetch(download: Download) -> bytes:
 def _retrieve(download: Download, path: Path) -> None:
     import pooch
 
-    over_http = _download if download.url.startswith(("http://", "https://")) else None
+    over_http = partial(_download, download.sha256) if download.url.startswith(("http://", "https://")) else None
     try:
         pooch.retrieve(download.url, f"sha256:{download.sha256}", path.name, path.parent, downloader=over_http)
     except (OSError, ValueError) as error:
@@ -80,9 +81,11 @@ def _retrieve(download: Download, path: Path) -> None:
         ) from None
 
 
-def _download(url: str, file: str, pooch: object, check_only: bool = False) -> None:
+def _download(sha256: str, url: str, file: str, _: object, check_only: bool = False) -> None:
     """Waits when the server is busy, and continues a transfer that breaks off. Without a network it fails at once."""
+    import pooch
     import requests
+    from urllib3.exceptions import MaxRetryError
 
     target = Path(file)
     target.touch()
@@ -97,9 +100,15 @@ def _download(url: str, file: str, pooch: object, check_only: bool = False) -> N
                 response.raise_for_status()
                 with target.open("ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as output:
                     output.writelines(response.iter_content(2**16))
-            return
+            # Where the server gives no length, a transfer that breaks off looks like one that has ended.
+            has_length = {"Content-Length", "Transfer-Encoding"} & set(map(str.title, response.headers))
+            if has_length or target.stat().st_size == have or pooch.file_hash(file) == sha256.lower():
+                return
         except requests.RequestException as error:
-            offline = attempt == 1 and isinstance(error, requests.ConnectionError) and not target.stat().st_size
+            if error.response is not None and error.response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                return  # Nothing is left to send, and the checksum decides.
+            # Only a connection that was never made has this cause.
+            offline = attempt == 1 and any(isinstance(cause, MaxRetryError) for cause in error.args)
             refused = error.response is not None and error.response.status_code not in _PASSING_STATUSES
             if attempt == ATTEMPTS or offline or refused:
                 raise

@@ -15,6 +15,7 @@ _MONTH_AND_NUMBER = r"^([A-Za-z]{3})[a-z]*\.?[- ]?(\d\d)$"
 _QUARTER = r"^(\d{4})[-: ]?Q([1-4])$"
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _DATE_NAME = re.compile("date|datum|fecha", re.IGNORECASE)
+_NEW_YEAR = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0, "microsecond": 0}
 _SHEET_DAY_OF_1970 = 25_569
 _SHEET_DAYS = (20_000, 55_000)
 """From 1954 to 2050, in the days by which a spreadsheet shows a date that has lost its format."""
@@ -85,6 +86,19 @@ def _read_compact_dates(numbers: np.ndarray) -> np.ndarray | None:
     text = pd.Series(numbers.astype(np.int64)).astype("string")
     seconds = to_seconds(pd.to_datetime(text, format=_COMPACT[digits], errors="coerce"))
     return None if np.isnan(seconds).any() else seconds
+
+
+def on_real_calendar(dates: np.ndarray) -> np.ndarray:
+    """cftime's dates with each of a model's years spread over the real one, so that steps stay even. Others stay."""
+    if not len(dates) or not type(dates[0]).__module__.startswith("cftime"):
+        return dates
+    import cftime
+
+    years = np.array([date.year for date in dates])
+    bounds = [[dates[0].replace(year=year, **_NEW_YEAR) for year in years + later] for later in (0, 1)]
+    now, start, end = (cftime.date2num(some, "seconds since 1970-01-01") for some in (dates, *bounds))
+    real_start, real_end = ((years + later - 1970).astype("M8[Y]").astype("M8[ms]") for later in (0, 1))
+    return real_start + np.round((now - start) / (end - start) * (real_end - real_start).astype(float)).astype("m8[ms]")
 
 
 def to_seconds(dates: pd.Series) -> np.ndarray:

@@ -64,11 +64,14 @@ def read_file(path: Path, dialect: Dialect) -> list[Table]:
         raise
     # The formats' libraries share no type of error for a damaged file.
     except Exception as error:
-        if suffix in _IN_EXTRA and (
-            isinstance(error, ImportError) or "dependencies may not be installed" in str(error)
-        ):
+        if suffix in _IN_EXTRA and (isinstance(error, ImportError) or _lacks_library(error)):
             raise InputError(f"{suffix} files need an extra: pip install 'causalbench-toolkit[formats]'") from error
         raise InputError(f"cannot read {path} ({describe(error)}); check that it is whole, or save it again") from error
+
+
+def _lacks_library(error: Exception) -> bool:
+    """xarray reports an absent library as a ValueError."""
+    return isinstance(error.__cause__, ImportError) or "dependencies may not be installed" in str(error)
 
 
 def stem(path: Path) -> str:

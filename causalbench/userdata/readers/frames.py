@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.data.calendar import Calendar
+from causalbench.userdata.readers.dates import on_real_calendar
 from causalbench.userdata.readers.header import Heading
 from causalbench.userdata.readers.table import Dialect, Piece, Table, clean_name
 from causalbench.userdata.screening.limits import check_bytes, check_shape, check_unpacked
@@ -30,6 +31,8 @@ def frame_table(frame: pd.DataFrame, source: str, first_row: int = 0) -> Table:
     for label, kind in cells.dtypes.items():
         if isinstance(kind, pd.PeriodDtype):
             cells[label] = cells[label].dt.start_time
+        elif kind == np.dtype(object) and (dates := on_real_calendar(cells[label].to_numpy())).dtype.kind == "M":
+            cells[label] = dates
         elif isinstance(kind, pd.CategoricalDtype) and kind.categories.dtype.kind == "O":
             # As objects, all rows share a category's text; as pandas' strings each would get a copy.
             texts = [one[:_LONGEST_LABEL] if isinstance(one, str) else one for one in kind.categories]

@@ -71,6 +71,49 @@ def test_netcdf_with_stations_and_units(read, values, tmp_path):
     np.testing.assert_allclose(found.values, values)
 
 
+@pytest.mark.parametrize("engine", ["scipy", "h5netcdf"])
+@pytest.mark.parametrize(
+    ("kind", "bad", "attributes"),
+    [
+        ("f4", 9.969209968386869e36, {}),
+        ("i2", -32767, {"scale_factor": 0.5, "add_offset": 280.0}),
+        ("f8", 51, {"valid_range": [0.0, 50.0]}),
+        ("i2", -1, {"valid_min": np.int16(0), "scale_factor": 0.5, "add_offset": 280.0}),
+        ("i2", 50, {"valid_range": np.float32([280, 300]), "scale_factor": 0.5, "add_offset": 280.0}),
+        ("i1", -3, {"valid_range": np.int8([0, -6]), "_Unsigned": "true"}),
+    ],
+)
+def test_netcdf_cells_that_were_never_written_or_are_out_of_range(read, tmp_path, engine, kind, bad, attributes):
+    xarray = pytest.importorskip("xarray")
+    cells = np.where(np.arange(40) == 7, bad, np.arange(40) * 7 % 40).astype(kind)
+    days = "time", np.r_[0:39, 9.969209968386869e36], {"units": "days since 2000-01-01"}
+    dataset = xarray.Dataset({"a": ("time", cells, attributes)}, {"time": days})
+    dataset.to_netcdf(tmp_path / "a.nc", engine=engine, encoding={name: {"_FillValue": None} for name in ("a", "time")})
+    found = read(tmp_path / "a.nc")
+    assert (np.flatnonzero(np.isnan(found.values)).tolist(), found.lengths, found.warnings) == ([7], [39], "")
+
+
+@pytest.mark.parametrize("calendar", ["noleap", "360_day", "all_leap", "julian"])
+@pytest.mark.parametrize(("start", "step"), [("2003-12-01", "D"), ("0001-01-01", "MS")])
+def test_the_calendars_of_climate_models_have_even_steps(read, tmp_path, calendar, start, step):
+    xarray, _ = pytest.importorskip("xarray"), pytest.importorskip("cftime")
+    dates = xarray.date_range(start, periods=121, freq=step, calendar=calendar, use_cftime=True).delete(100)
+    dataset = xarray.Dataset({"a": ("time", np.sin(np.arange(120)))}, {"time": dates})
+    dataset.to_netcdf(tmp_path / "a.nc", engine="scipy")
+    for found in map(read, [tmp_path / "a.nc", dataset.to_dataframe()]):
+        assert (found.lengths, found.warnings) == ([100, 20], "")
+        assert found.calendar.seconds[0] == pytest.approx(np.datetime64(start, "s").astype(float), abs=86_400)
+
+
+def test_edf_with_repeated_labels_and_a_micro_sign(read, values, tmp_path):
+    edfio = pytest.importorskip("edfio")
+    signals = [edfio.EdfSignal(one, 20, label="EEG", physical_dimension="uV") for one in values.T]
+    slow = [edfio.EdfSignal(values[:2, 0], 1, label=name) for name in ("pulse", "SpO2")]
+    (tmp_path / "a.edf").write_bytes(edfio.Edf([*signals, *slow]).to_bytes().replace(b"uV  ", b"\xb5V  "))
+    found = read(tmp_path / "a.edf")
+    assert (found.values.shape, list(found.units.values())) == ((40, 3), ["µV"] * 3)
+
+
 def test_edf_gives_the_signals_of_one_rate(read, values, tmp_path):
     edfio = pytest.importorskip("edfio")
     signals = [
