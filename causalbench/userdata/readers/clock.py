@@ -42,13 +42,15 @@ def find_clock(
             return read_clock(table, given, dialect)
         days = [given]
     free = [name for name in names if table.cells[name].iloc[rows].nunique() > 1]
-    day, within = next(iter(days), []), find_time_of_day(table, free)
-    within = within if day and within and count(day + within) > count(day) else []
-    if diary := read_diary(table, days, [name for name in free if name not in within], trials, dialect):
+    dates = [name for name in free if holds_dates(table.cells[name])]
+    clocks = [name for name in free if mostly(CLOCK, table.cells[name])]
+    day, others = next(iter(days), []), [name for name in free if name not in dates]
+    within = find_time_of_day(table, others) if day else []
+    within = within if within and count(day + within) > count(day) else []
+    if diary := read_diary(table, days, [name for name in others if name not in within + clocks], trials, dialect):
         return diary
 
-    clocks = [name for name in free if mostly(CLOCK, table.cells[name])]
-    evident = clocks + [name for name in free if holds_dates(table.cells[name])]
+    evident = dates + clocks
     choices = [[name] for name in free if name in evident or _TIME_NAME.fullmatch(name.lower())]
     choices = days if wanted is not None else [*choices, [*find_calendar(table).values()]]
     if not (choices := [one for one in (*choices, within and day + within) if one]):

@@ -23,6 +23,7 @@ _RECORD_NAME = re.compile(
     r"(?:.*[ _.])?(?:rec(?:ord)?|row|line|seq(?:uence)?|obs(?:ervation)?|sample|scan|frame|packet|msg|message|entry"
     rf"|counter|cnt|uptime|runtime|millis|epoch|m?jd|\w*year|yr|wave|round|visit){NUMBERED}{TIME_UNIT}"
 )
+_INPUT_NAME = re.compile("ramp|dos[ae]|set_?point|input|stim|load|price|volt|current|speed|power|force|pressure|tempe")
 _SHORTEST_RUN = 15
 """A count that starts again sooner is the phase of a stimulus, unless its name says otherwise."""
 _DRIVING_T = 4.5
@@ -46,11 +47,12 @@ def counts_rows(table: Table, name: str, rows: np.ndarray) -> bool:
         return bool(is_grid or runs_evenly or (name not in table.unnamed and (rises > 0).all()))
     if not runs_evenly or _RECORD_NAME.fullmatch(name.lower()):
         return runs_evenly
-    by_ones = np.median(forward) == 1
+    # A straight ramp in steps of one differs from the rows' numbers in nothing but its name.
+    by_ones = np.median(forward) == 1 and not _INPUT_NAME.search(name.lower())
     if len(forward) == len(rises):
         return bool(by_ones or has_gaps(values) or not _drives(table, name, rows))
     restarts = values[1:][rises <= 0]
-    in_runs = by_ones and restarts.max() <= 1 and restarts.min() >= 0 and len(restarts) < len(rises) / _SHORTEST_RUN
+    in_runs = by_ones and np.isin(restarts, (0, 1)).all() and len(restarts) < len(rises) / _SHORTEST_RUN
     return bool(in_runs and not _drives(table, name, rows))
 
 

@@ -28,12 +28,13 @@ def read_diary(
     table: Table, days: Sequence[list[str]], names: Sequence[str], trials: np.ndarray, dialect: Dialect
 ) -> Clock | None:
     """The time from one of `days` and one of `names`, if that one counts the rows of each day."""
-    if not (prompts := [name for name in names if _PROMPT_NAME.fullmatch(name.lower())]):
+    prompts = [name for name in names if is_prompt(name) or (days and _PROMPT_NAME.fullmatch(name.lower()))]
+    if not prompts:
         return None
     # A timestamp does not give the day: its midnight may be that of another zone.
     clocks = (read_clock(table, columns, dialect) for columns in days if table.cells[columns].duplicated().any())
     day = next((one for one in clocks if not one.dated or len(np.unique(one.times % DAY)) <= 2), None)
-    numbers = day and (np.round((day.times - day.times.min()) / DAY) if day.dated else day.times)
+    numbers = None if day is None else np.round((day.times - day.times.min()) / DAY) if day.dated else day.times
     for name in sorted(prompts, key=lambda name: (not is_prompt(name), table.cells[name].nunique())):
         if (found := _place_rows(table, name, numbers, trials)) is None:
             continue
@@ -60,9 +61,8 @@ def _place_rows(
     """Each row's day and its place in it, from 0. Without `days`, one begins wherever the count starts again."""
     column, sure = table.cells[name], is_prompt(name)
     worded = as_text(column.head(50)).str.lower().isin(_PARTS_OF_DAY).all()
-    counts = pd.Series(
-        as_text(column).str.lower().map(_PARTS_OF_DAY).to_numpy() if worded else read_counts(table, name)
-    )
+    numbers = as_text(column).str.lower().map(_PARTS_OF_DAY).to_numpy() if worded else read_counts(table, name)
+    counts = pd.Series(numbers)
     if (counts % 1 != 0).mean() > 0.1:
         return None
     places = counts.rank(method="dense") - 1

@@ -51,7 +51,7 @@ def read_netcdf(path: Path, source: str, dialect: Dialect) -> list[Table]:
 
     with xarray.open_dataset(path, decode_cf=False) as stored:
         dims = [*map(str, stored.dims)]
-        times = [name for name in dims if name.lower() == "time" or " since " in stored[name].attrs.get("units", "")]
+        times = [name for name in dims if name.lower() == "time" or " since " in str(stored[name].attrs.get("units"))]
         if len(times := times or dims) != 1:
             raise InputError(f"{source} has the dimensions {listed(dims)}; name one of them time")
         time = times[0]

@@ -114,8 +114,9 @@ def test_a_counter_that_starts_again_within_a_trial_leaves_a_gap_unless_it_overf
         ("law", 1 * (ROWS > 70)),
         ("stimulus", ROWS // 10 % 2),
         ("weekday", 1 * (ROWS % 7 < 5)),
-        ("dose", ROWS / 4),
-        ("dose", ROWS % 20),
+        ("u", ROWS / 4),
+        ("u", ROWS % 20),
+        ("dose", ROWS),
     ],
 )
 def test_steps_blocks_flags_and_ramps_that_drive_something_are_variables(read, time, name, column):
