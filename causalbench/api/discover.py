@@ -47,6 +47,7 @@ def discover(
     date_format: str | None = None,
     missing: str | Sequence[str] = (),
     keep: float | Sequence[float | str] = (),
+    step: str | float | None = None,
     sheet: str | None = None,
     axes: str | None = None,
     workers: int | None = None,
@@ -77,7 +78,7 @@ def discover(
     inquiry = Inquiry(method, lags, adjust, checked_fdr(fdr), seed, Placement(workers, address, device), plugins)
     data = as_readable(data, time, trial)
     roles = column_roles(time, trial, columns, groups, categorical, controls)
-    dialect = Dialect(header, decimal, date_format, as_texts(missing), sheet, axes, as_texts(keep))
+    dialect = Dialect(header, decimal, date_format, as_texts(missing), sheet, axes, as_texts(keep), *as_texts(step))
     files = files_among(data)
     if out is not None:
         prepare_folder(Path(out), files)

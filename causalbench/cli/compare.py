@@ -42,6 +42,7 @@ def compare(
     date_format: shared.DateFormat = None,
     missing: Missing = None,
     keep: Keep = None,
+    step: shared.Step = None,
     sheet: Sheet = None,
     axes: Axes = None,
     workers: Workers = None,

@@ -20,6 +20,7 @@ Group = Annotated[list[str] | None, _text("Take these columns as one variable. R
 Difference = Annotated[bool, typer.Option("--difference", help="Use the changes from step to step.")]
 Fdr = Annotated[float, typer.Option(metavar="RATE", help="The false discovery rate of significant edges.")]
 DateFormat = Annotated[str | None, typer.Option(metavar="FORMAT", help="Such as %d/%m/%Y.")]
+Step = Annotated[str | None, _text("The step for a log or a list of events, such as 5min or 0.5.", "SPAN")]
 Adjust = Annotated[
     str, _text("The flaws to allow for where the data show them, such as cycles,trends.", "auto|none|KINDS")
 ]

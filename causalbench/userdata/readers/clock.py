@@ -41,7 +41,7 @@ def find_clock(
         if (given := [table.find(wanted)]) not in days or count(given) == len(rows):
             return read_clock(table, given, dialect)
         days = [given]
-    free = [name for name in names if table.cells[name].iloc[rows].nunique() > 1]
+    free = [name for name in names if _varies(table, name, rows[:100]) or _varies(table, name, rows)]
     dates = [name for name in free if holds_dates(table.cells[name])]
     clocks = [name for name in free if mostly(CLOCK, table.cells[name])]
     day, others = next(iter(days), []), [name for name in free if name not in dates]
@@ -66,6 +66,10 @@ def find_clock(
             f"--time {finest[0]!r} to sort the rows by it, or --time {NO_TIME} if it is a variable"
         )
     return clock
+
+
+def _varies(table: Table, name: str, rows: np.ndarray) -> bool:
+    return table.cells[name].iloc[rows].nunique() > 1
 
 
 def _find_counter(table: Table, names: list[str], rows: np.ndarray, dialect: Dialect) -> Clock | None:

@@ -15,7 +15,7 @@ TIME_UNIT = r"(?:[ _]?(?:[\[(].*[\])]|[mµun]?s|sec|seconds|min|minutes|h|hours|
 NUMBERED = r"[ _.]?(?:no\.?|nr\.?|num|number|id|idx|index|count|counter|var|#)?"
 # These are the time only if their values look it: T may be a temperature.
 COUNTER_NAME = re.compile(
-    r"(?:t|ts|(?:time[ _]?)?step|index|idx|id|n|no\.?|nr\.?|row|sample|frame|tick|period|elapsed|unnamed: 0"
+    r"(?:t|ts|(?:time[ _]?)?step|index|idx|id|n|no\.?|nr\.?|row|sample|frame|tick|period|elapsed|onset|unnamed: 0"
     rf"|year|jahr|month|week|day|tag|doy|hours?|minutes?|seconds?|sec|ms){TIME_UNIT}"
     r"|(?:.*[^a-z])?(?:time|timestamp|date|datetime)(?:[^a-z].*)?"
 )

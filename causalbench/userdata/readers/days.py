@@ -10,12 +10,15 @@ from causalbench.userdata.readers.calendar import find_calendar
 from causalbench.userdata.readers.counters import NUMBERED, read_counts
 from causalbench.userdata.readers.dates import holds_dates, mostly, read_dates
 from causalbench.userdata.readers.spellings import CLOCK
+from causalbench.userdata.readers.steps import share_even
 from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.readers.times import DAY, Clock, checked, read_clock
 
-DAY_NAME = re.compile(rf"(?:(?:study|diary|esm|ema|obs|n)[ _.]?)?(?:day|tag|dag|jour|d[ií]a)(?:_of_study|{NUMBERED})")
+DAY_NAME = re.compile(
+    rf"(?:(?:study|diary|esm|ema|obs|n)[ _.]?)?(?:day|tag|dag|jour|d[ií]a)(?:[ _.](?:of|in)[ _.]study|{NUMBERED})"
+)
 _HOUR_NAME = re.compile(
-    r"(?:hours?|hr|hh?|he|hhmm(?:ss)?|hrmn|stunde|uur|hora|heure|(?P<vague>time|zeit|uhrzeit|tijd))"
+    r"(?:hours?|hh|hhmm(?:ss)?|hrmn|stunde|uur|hora|heure|(?P<vague>h|hr|he|time|zeit|uhrzeit|tijd))"
     r"(?:[ _]?(?:ending|beginning|of[ _]?day|utc|lst|local|\(.*\)))?"
 )
 _MINUTE_NAME = re.compile("minutes?|min|mi|mn|mm")
@@ -36,13 +39,19 @@ def find_time_of_day(table: Table, names: Sequence[str]) -> list[str]:
     for name in names:
         if mostly(CLOCK, table.cells[name]):
             return [name]
-    for name in names:
-        if (named := _HOUR_NAME.fullmatch(name.lower())) and np.isfinite(seconds := _read_hours(table, name)).any():
-            if named["vague"] and np.nanmax(read_counts(table, name)) <= 24 and len(np.unique(seconds)) != 24:
-                continue
+    named = {name: found for name in names if (found := _HOUR_NAME.fullmatch(name.lower()))}
+    for name in sorted(named, key=lambda name: bool(named[name]["vague"])):
+        seconds = _read_hours(table, name)
+        if np.isfinite(seconds).any() and (not named[name]["vague"] or _fills_day(seconds)):
             minutes = (one for one in names if _MINUTE_NAME.fullmatch(one.lower()))
             return [name, *[one for one in minutes if np.isin(read_counts(table, one), range(60)).all()][:1]]
     return []
+
+
+def _fills_day(seconds: np.ndarray) -> bool:
+    """HR may be a heart rate, and the time may count seconds or prompts. Those do not run evenly through a day."""
+    times = np.unique(seconds)
+    return bool(np.ptp(times) >= DAY / 2 and share_even(np.diff(times)) > 0.7)
 
 
 def read_day_and_time(table: Table, day: list[str], within: list[str], dialect: Dialect) -> Clock:

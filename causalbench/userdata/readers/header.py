@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from causalbench.userdata.readers.spellings import MISSING
+from causalbench.userdata.readers.spellings import DATE, MISSING, kind_of
 from causalbench.userdata.readers.units import is_unit
 
 _FORMAT = re.compile(r"\d*[sdn]", re.IGNORECASE)
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.IGNORECASE)
+# 1980 is also written Y1980, X1980 and "1980 [YR1980]", and a month 1980M01.
+_PERIOD = re.compile(r"(?:[XYF]|YR|year[ _]?)?((?:1[7-9]|2[01])\d\d)(?:[-_ ]?M(\d\d?))?(?: \[YR.*\])?", re.IGNORECASE)
+FEWEST_PERIODS = 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,21 @@ def is_formats(row: Sequence[str]) -> bool:
     """Whether the row gives each field's width and type, as in the RDB files of the US Geological Survey."""
     cells = [cell.strip() for cell in row]
     return all(map(_FORMAT.fullmatch, cells)) and any(re.fullmatch(r"\d+[nN]", cell) for cell in cells)
+
+
+def find_periods(names: Sequence[str]) -> dict[str, str]:
+    """The names that are years or dates, each in a plain spelling; none if the row is not a header of periods."""
+    periods = {}
+    for name in names:
+        if period := _PERIOD.fullmatch(name.strip()):
+            periods[name] = "-".join(filter(None, period.groups()))
+        elif DATE.fullmatch(name.strip()):
+            periods[name] = name.strip()
+        elif kind_of(name) == "number":
+            return {}
+    years = [int(period) for period in periods.values() if period.isdecimal()]
+    in_order = years in (sorted(set(years)), sorted(set(years), reverse=True))
+    return periods if in_order and len(periods) >= FEWEST_PERIODS else {}
 
 
 def marks_unit(cell: str) -> bool:

@@ -4,14 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import pandas as pd
 
 from causalbench.errors import InputError
 from causalbench.notices import notice
-from causalbench.userdata.readers.header import Heading, is_formats, marks_unit, read_headings
-from causalbench.userdata.readers.spellings import VALUES, Kind, kind_of
+from causalbench.userdata.readers.header import (
+    FEWEST_PERIODS,
+    Heading,
+    find_periods,
+    is_formats,
+    marks_unit,
+    read_headings,
+)
+from causalbench.userdata.readers.spellings import FLAG, VALUES, Kind, kind_of
 from causalbench.userdata.readers.units import is_quantity
 
 PROBE_ROWS = 1000
@@ -38,6 +45,8 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, 
         raise InputError(f"{source} is empty")
     if header and header - 1 not in filled:
         raise InputError(f"{source}: --header names line {header}, which is empty or not among the first {len(rows)}")
+    if header is None and (across := _find_header_of_periods(rows, filled)) is not None:
+        return across
     candidates = [index for index in filled if index >= (header or 0)]
     body = [rows[index] for index in candidates[len(candidates) // 2 :][-40:]]
     width = Counter(map(len, body)).most_common(1)[0][0] if body else 0
@@ -58,7 +67,10 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, 
     def opens_data(position: int) -> bool:
         index = candidates[position]
         # A short row of numbers above the data is a note on it, such as its first and last year.
-        if len(rows[index]) < max(min(width, 2), width / 3) or not has_values(index) or "word" in kinds(index):
+        if len(rows[index]) < max(min(width, 2), width / 3) or not has_values(index):
+            return False
+        # A logger's column of states holds words among its numbers.
+        if "word" in kinds(index) and not (width > 2 and "date" in kinds(index) and all(rows[index][:width])):
             return False
         # Export details such as "Station;4711" look like data, until a row of names follows.
         return not any(set(kinds(later)) == {"word"} for later in candidates[position + 1 : -3][:10])
@@ -79,6 +91,17 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, 
     ):
         note_no_header(source)
     return Layout(names, first, width, valued)
+
+
+def _find_header_of_periods(rows: Sequence[Sequence[str]], filled: Sequence[int]) -> Layout | None:
+    """Years are numbers and flagged values are words, so such a table needs a test of its own."""
+    for index, below in pairwise(filled[:30]):
+        periods = find_periods(rows[index])
+        if periods and len(periods) < len(rows[index]) and not find_periods(rows[below]):
+            return Layout(index, below, len(rows[index]), [rows[index].index(name) for name in periods])
+        if sum(kind_of(cell) == "number" for cell in rows[index]) >= FEWEST_PERIODS:
+            break
+    return None
 
 
 def find_headings(rows: Sequence[Sequence[str]], layout: Layout, names: Sequence[str]) -> list[Heading]:
@@ -142,4 +165,5 @@ def _is_footer(row: Sequence[str], uses: Counter[str]) -> bool:
     words = [cell for cell in row if kind_of(cell) == "word" and uses[cell] == 1 and not is_quantity(cell)]
     if any(_SUMMARY.fullmatch(word.lower()) for word in words):
         return True
-    return row[0] in words and (row[0].startswith("#") or not any(kind_of(cell) in VALUES for cell in row))
+    has_values = any(kind_of(cell) in VALUES or re.fullmatch(rf"[-\d.,]*{FLAG}", cell) for cell in row)
+    return row[0] in words and (row[0].startswith("#") or not has_values)

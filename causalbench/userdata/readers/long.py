@@ -13,7 +13,7 @@ from causalbench.userdata.readers.numbers import read_amounts
 from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.screening.limits import MAX_COLUMNS, check_shape
 
-_VALUE_NAME = re.compile(r"_?(?:obs_)?(?:values?|val|wert|reading|measurement|result)", re.IGNORECASE)
+VALUE_NAME = re.compile(r"_?(?:obs_)?(?:values?|val|wert|reading|measurement|result)", re.IGNORECASE)
 _UNIT_NAME = re.compile(r"units?(?:_measure)?|uom|einheit", re.IGNORECASE)
 _MOST_CANDIDATES = 8
 _SLIPS = 0.02
@@ -51,7 +51,7 @@ def read_key(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 def find_values(table: Table, free: Sequence[str], series: np.ndarray, dialect: Dialect) -> list[str]:
     """The columns of numbers that change within a series; of several, only one that is called the value."""
     changing = [name for name in free if table.cells[name].groupby(series).nunique().max() > 1]
-    if len(named := [name for name in changing if _VALUE_NAME.fullmatch(name)]) == 1:
+    if len(named := [name for name in changing if VALUE_NAME.fullmatch(name)]) == 1:
         read_amounts(table, named[0], dialect)  # A stray word is reported while its line is known.
         return named
     return [name for name in changing if read_amounts(table, name, dialect)]

@@ -16,6 +16,7 @@ from causalbench.notices import listed, notice
 from causalbench.userdata.readers.combine import join_on_time, refuse_copies, stack
 from causalbench.userdata.readers.files import read_file, stem
 from causalbench.userdata.readers.frames import frame_table, frames_table
+from causalbench.userdata.readers.header import find_periods
 from causalbench.userdata.readers.levels import read_levels
 from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table, clean_name
@@ -96,7 +97,8 @@ def _read(table: Table, roles: Roles, dialect: Dialect) -> Reading:
         return read_trials(table, roles, dialect)
     except InputError:
         # A transposed file has its names and dates among the numbers, and fails on those first.
-        check_upright(len(table.cells), len(table.names))
+        if not find_periods(table.names):
+            check_upright(len(table.cells), len(table.names))
         raise
 
 

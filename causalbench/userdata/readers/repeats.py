@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from causalbench.errors import InputError
 from causalbench.notices import listed, notice
 from causalbench.userdata.readers.clock import find_repeated_clock, is_row_number, may_restart
 from causalbench.userdata.readers.counters import counts_rows
+from causalbench.userdata.readers.logs import resample_log
 from causalbench.userdata.readers.long import find_keys, find_values, read_key, repeated, widen
 from causalbench.userdata.readers.roles import Roles
 from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, count_on, refuse_duplicates, split_at_restarts
@@ -18,6 +20,14 @@ def separate(table: Table, rows: Rows, roles: Roles, dialect: Dialect, *, join: 
     """Rows that each have a time of their own within their trial. The table is a new one only if it was long."""
     taken = [table.find(roles.trial)] if roles.trial else []
     stacked = len(table.pieces) > 1 and table.pieces[0].title is not None
+    may_be_log = rows.clock and not stacked and not join
+    if may_be_log and (wide := resample_log(table, rows, roles, dialect, taken)):
+        return wide
+    if dialect.step is not None:
+        raise InputError(
+            f"{table.source}: --step is for a log or a list of events, whose rows have a time, a name and at most one "
+            "value; leave it out"
+        )
     if not stacked and not join:
         rows = split_at_restarts(table, rows, anywhere=False)
     clock = rows.clock

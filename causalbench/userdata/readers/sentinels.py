@@ -37,8 +37,9 @@ def blank_sentinels(values: np.ndarray, names: Sequence[str], dialect: Dialect, 
         own = levels[name]
         found[name] |= {own[0]} & shared if len(own) > 1 and own[0] < 2 * own[1] else set()
         found[name] = {code for code in found[name] if not np.isclose(code, kept, atol=0, rtol=1e-6).any()}
-        cells[name] = int(np.isin(column, [*found[name]]).sum())
-        column[np.isin(column, [*missing, *found[name]])] = np.nan
+        if found[name] or len(missing):
+            cells[name] = int(np.isin(column, [*found[name]]).sum())
+            column[np.isin(column, [*missing, *found[name]])] = np.nan
     if codes := [*map(_spelled, sorted(set().union(*found.values())))]:
         notice(
             f"read {' and '.join(codes)} as missing in {counted(cells.total(), 'cell')} of {listed(+cells)}, far from "
@@ -83,7 +84,8 @@ def _stands_apart(levels: np.ndarray) -> bool:
 def _blank_outages(columns: dict[str, np.ndarray]) -> None:
     """A run of zeros in a measurement is an outage if all columns share it, or if it is far off and none responds."""
     zeros = {name: column == 0 for name, column in columns.items()}
-    varying = [name for name, column in columns.items() if zeros[name].any() and pd.unique(column).size > _MEASURED]
+    in_runs = [name for name in columns if (zeros[name][1:] & zeros[name][:-1]).any()]
+    varying = [name for name in in_runs if pd.unique(columns[name]).size > _MEASURED]
     if not varying:
         return
     silent = np.all([zeros[name] | np.isnan(column) | _is_flat(column) for name, column in columns.items()], axis=0)

@@ -20,6 +20,9 @@ def _number(decimal: str, thousands: str) -> re.Pattern[str]:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """By decimal mark; for cells that `tidy` has been over."""
 
+FLAG = r"(?<=\d)(?: +[a-zA-Z]{1,3}| *[\[(][a-zA-Z ,]+[\])]| *\*+)$"
+"""What an office writes after a value, as in "12.3 p", "12.3 [e]" and "12.3*". The k of 12k has no space before it."""
+
 ZONES = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3} | {
     f"{zone}{season}T": hours + summer
     for zone, hours in {"E": -5, "C": -6, "M": -7, "P": -8}.items()

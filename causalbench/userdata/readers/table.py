@@ -32,6 +32,8 @@ class Dialect:
     """The order of an array's axes, such as "variables,steps,trials"."""
     keep: Sequence[str] = ()
     """Numbers that are data, though they look like a code for missing."""
+    step: str | None = None
+    """The step on which a log or a list of events is put: a number in the time's own unit, or a span such as 5min."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -9,6 +9,7 @@ import numpy as np
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
 from causalbench.userdata.readers.clock import find_clock, find_spare_clocks
+from causalbench.userdata.readers.periods import unfold_periods
 from causalbench.userdata.readers.repeats import separate
 from causalbench.userdata.readers.roles import Roles
 from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, rows_by_trial
@@ -47,7 +48,7 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool = Fa
     if table.cells.empty:
         raise InputError(f"{table.source} has no rows of data")
     if roles.time is None and not any(name.lower() in PERIODS for name in roles.columns or ()):
-        table = unfold_years(table)
+        table = unfold_periods(unfold_years(table))
     trial = None if roles.trial is None else table.find(roles.trial)
     rows = rows_by_trial(table, trial)
     if len(table.pieces) > 1 and table.pieces[0].title is None:

@@ -80,6 +80,11 @@ def test_a_date_and_its_hour_are_one_time(read, time):
     assert found.calendar.seconds.tolist() == [hour.timestamp() for hour in HOURS]
 
 
+def test_a_heart_rate_beside_the_date_is_no_hour(read):
+    found = read(csv(date=HOURS.date, HR=100 + ROWS * 7 % 50, time=HOURS.hour))
+    assert (found.names, found.lengths) == (["x", "y", "HR"], [50, 70])
+
+
 def test_minutes_beside_the_hour_and_days_that_are_only_numbered(read):
     found = read(csv(day=ROWS // 48, hour=ROWS // 2 % 24, minute=ROWS % 2 * 30))
     assert (found.names, found.lengths) == (["x", "y"], [120])

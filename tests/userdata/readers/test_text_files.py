@@ -208,10 +208,14 @@ def test_spellings_of_numbers(read, clean, cell, value):
     assert read(with_line(clean, 7, f"1,{cell},3")).values[5].tolist() == [1, pytest.approx(value), 3]
 
 
-def test_a_transposed_file_with_names_and_dates_is_asked_about(read, values):
-    rows = [["date", *(f"2024-01-{day:02}" for day in range(1, 31))], ["a", *values[:30, 0]], ["b", *values[:30, 1]]]
+def test_a_transposed_file_is_read_if_it_has_dates_and_else_asked_about(read, values):
+    def transposed(form):
+        rows = [["day", *map(form.format, range(1, 31))], ["a", *values[:30, 0]], ["b", *values[:30, 1]]]
+        return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+    np.testing.assert_allclose(read(transposed("2024-01-{:02}")).values, values[:30, :2])
     with pytest.raises(cb.InputError, match="Is it transposed"):
-        read("".join(",".join(map(str, row)) + "\n" for row in rows))
+        read(transposed("12:{:02}"))
 
 
 def test_pandas_gets_all_of_long_lines_and_never_more_than_it_asks_for():
