@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from causalbench.api.inquiry import Inquiry
+    from causalbench.toolkit.prepare.prepared import Prepared
     from causalbench.userdata.conditions import Conditions
     from causalbench.userdata.screening.series import Screened
 
@@ -100,30 +101,28 @@ def _differences(
     import pandas as pd
 
     from causalbench.toolkit.effects.differences import Differences
-    from causalbench.toolkit.effects.sample import Sample
+    from causalbench.toolkit.effects.equation import Equations
+    from causalbench.toolkit.effects.readings import Ruler
+    from causalbench.toolkit.prepare.prepared import Prepared
 
-    adjusted, labels = screened.adjusted, conditions.labels
-    trials = adjusted.series.calendar.trials
-    sides = [conditions.of_trial[trials] == side for side in range(len(labels))]
-    graphs = []
-    for number, (label, side) in enumerate(zip(labels, sides, strict=True)):
+    series, labels = screened.series, conditions.labels
+    sides, graphs = [], []
+    for number, label in enumerate(labels):
         try:
-            graph = inquiry.find(screened, _part(adjusted.series, side), on_progress)
+            sides.append(inquiry.prepare(screened, _part(series, conditions.of_trial[series.calendar.trials] == number)))
+            graph = inquiry.find(screened, sides[-1], on_progress)
         except InputError as error:
             raise InputError(f"in {label!r}: {error}") from None
-        graphs.append(_without_constants(graph, conditions.constant_in(number), label))
-    depth = max(inquiry.depth(screened, graph) for graph in graphs)
-    sample = Sample(adjusted.in_units, depth, adjusted.baseline)
-    parts = [sample.part(side) for side in sides]
-    subjects = [conditions.subjects[trials[part.rows]] for part in parts]
-    by_subject = _are_enough([len(np.unique(own)) for own in subjects], labels, depth * adjusted.stride)
+        graphs.append(_without_constants(graph, sides[-1], label))
+    depth, ruler = max(map(inquiry.depth, graphs)), Ruler(Prepared.as_recorded(series))
+    parts = [Equations(side, depth, ruler, curved=inquiry.method.effects != "linear") for side in sides]
+    subjects = [conditions.subjects[side.series.calendar.trials[part.readings.rows.rows]] for side, part in zip(sides, parts, strict=True)]
+    by_subject = _are_enough([len(np.unique(own)) for own in subjects], labels)
 
-    pairs, names, tables = list(combinations(range(len(labels)), 2)), np.array(adjusted.series.names, object), []
+    pairs, names, tables = list(combinations(range(len(labels)), 2)), np.array(series.names, object), []
     for pair in pairs:
         own = [subjects[side] for side in pair] if by_subject else None
-        measures = Differences(
-            [parts[side] for side in pair], [graphs[side] for side in pair], own, adjusted.stride
-        ).by_edge()
+        measures = Differences([parts[side] for side in pair], [graphs[side] for side in pair], own).by_edge()
         causes, effects = np.nonzero(~np.isnan(measures["p_value"]))
         table = {"cause": names[causes], "effect": names[effects]}
         table |= {name: array[causes, effects] for name, array in measures.items()}
@@ -131,21 +130,22 @@ def _differences(
     found = pd.concat(tables).astype({"lag": "Int64"})
     if found.empty:
         fix = "give more rows" + (", or lower --lags" if depth > 1 else "")
-        raise InputError(f"no edge can be compared at {counted(depth * adjusted.stride, 'lag')}; {fix}")
+        raise InputError(f"no edge can be compared at {counted(depth, 'lag')}; {fix}")
     # Each pair of conditions gets an equal part of the error rate.
     found["q_value"] = (found["q_value"] * len(pairs)).clip(upper=1)
     found.insert(found.columns.get_loc("q_value") + 1, "significant", found["q_value"] <= inquiry.fdr)
     found = found.sort_values(["q_value", "p_value", "cause", "effect"], ignore_index=True)
-    found.attrs = {"adjustments": list(adjusted.sentences), "by_subject": by_subject, "lags": depth * adjusted.stride}
+    sentences = [f"In {label!r}: {sentence}" for label, side in zip(labels, sides, strict=True) for sentence in side.sentences]
+    found.attrs = {"adjustments": sentences, "by_subject": by_subject, "lags": depth}
     return found
 
 
-def _without_constants(graph: Graph, constant: Sequence[str], label: str) -> Graph:
-    """A variable that never moves on one side has no slope there, whatever values were drawn in its place."""
-    still = np.isin(graph.names, constant)
+def _without_constants(graph: Graph, side: "Prepared", label: str) -> Graph:
+    """A variable that never moves on its own on one side has no slope there."""
+    still = np.bincount(side.series.owners, side.varies) == 0
     if not still.any():
         return graph
-    notice(f"left out the edges of {listed(one for one in graph.names if one in constant)}: constant in {label!r}")
+    notice(f"left out the edges of {listed(np.array(graph.names, object)[still])}: constant in {label!r}")
     return graph.replace(by_edge=graph.by_edge | {"ruled out": graph.ruled_out | still | still[:, None]})
 
 
@@ -158,10 +158,8 @@ def _part(series: Series, rows: np.ndarray) -> Series:
     return series.replace(trajectories=kept, calendar=series.calendar.take(rows))
 
 
-def _are_enough(counts: Sequence[int], labels: Sequence[str], lags: int) -> bool:
+def _are_enough(counts: Sequence[int], labels: Sequence[str]) -> bool:
     """Whether the subjects on each side are enough to be the unit."""
-    if min(counts) == 0:
-        raise InputError(f"{labels[counts.index(0)]!r} has no stretch of more than {lags} complete rows; lower --lags")
     if min(counts) < _FEWEST_SUBJECTS and max(counts) > 1:
         notice(
             f"{labels[counts.index(min(counts))]!r} has fewer than {_FEWEST_SUBJECTS} trials or subjects, so rows are "

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from causalbench.api.inquiry import Inquiry
     from causalbench.plugin.method import SeriesMethod
     from causalbench.report.export.account import Background
+    from causalbench.toolkit.prepare.prepared import Prepared
+    from causalbench.userdata.screening.recording import Recording
     from causalbench.userdata.screening.series import Screened
 
 DEFAULT_METHOD = "ciln-plus"
@@ -85,27 +87,36 @@ def discover(
 
     with contextlib.nullcontext(()) if out is None else keeping() as warned:
         screened = inquiry.screen(read_recording(data, roles, dialect, join=join), options, difference=difference)
-        graph = _answer(inquiry, screened, on_progress)
+        prepared = inquiry.prepare(screened, screened.series)
+        graph = inquiry.find(screened, prepared, on_progress)
+        if not inquiry.method.takes_terms:
+            _note_assumptions(screened.by_column(prepared.adjusted), graph, inquiry.depth(graph), difference)
+        graph = _explained(inquiry, screened, prepared, graph)
     if out is not None:
         options["method"] = method if isinstance(method, str) else inquiry.method.name
-        write_folder(Path(out), graph, graph.fdr, files, options, list(warned), _background(inquiry.method, screened))
+        background = _background(inquiry.method, screened, prepared)
+        write_folder(Path(out), graph, graph.fdr, files, options, list(warned), background)
     return graph
 
 
-def _answer(inquiry: "Inquiry", screened: "Screened", on_progress: Callable[[float], None] | None) -> Graph:
-    from causalbench.toolkit.effects.estimates import with_effects
-    from causalbench.userdata.screening.assumptions import note_same_step
+def _note_assumptions(analysed: "Recording", graph: Graph, depth: int, differenced: bool) -> None:
+    """Warn of what a method cannot allow for if it takes no terms."""
+    from causalbench.userdata.screening.assumptions import note_drift, note_same_step
     from causalbench.userdata.screening.length import note_dropped_windows
-    from causalbench.userdata.screening.order import reordered
 
-    adjusted, method, legend = screened.adjusted, inquiry.method, screened.legend
-    graph = inquiry.find(screened, adjusted.series, on_progress)
-    analysed, depth = screened.by_column(adjusted.series), inquiry.depth(screened, graph)
+    note_drift(analysed.series, differenced=differenced)
     note_dropped_windows(analysed, depth)
     if not graph.looks_within_steps:
         note_same_step(analysed.series)
+
+
+def _explained(inquiry: "Inquiry", screened: "Screened", prepared: "Prepared", graph: Graph) -> Graph:
+    from causalbench.toolkit.effects.estimates import with_effects
+    from causalbench.userdata.screening.order import reordered
+
+    method, legend = inquiry.method, screened.legend
     if method.effects:
-        graph = with_effects(graph, adjusted, depth, legend, curved=method.effects == "curved")
+        graph = with_effects(graph, prepared, inquiry.depth(graph), legend, curved=method.effects == "curved")
     wording = {
         "step_seconds": screened.recording.series.calendar.step_seconds,
         "units": dict(legend.units),
@@ -116,13 +127,12 @@ def _answer(inquiry: "Inquiry", screened: "Screened", on_progress: Callable[[flo
     return reordered(graph, screened.names)
 
 
-def _background(method: "SeriesMethod", screened: "Screened") -> "Background":
+def _background(method: "SeriesMethod", screened: "Screened", prepared: "Prepared") -> "Background":
     from causalbench.report.export.account import Background
 
-    adjusted = screened.adjusted
     return Background(
         recorded=screened.recording.series,
-        adjusted=screened.by_column(adjusted.in_units).series if adjusted.sentences else None,
+        adjusted=screened.by_column(prepared.adjusted).series if prepared.sentences else None,
         summary=inspect.cleandoc(type(method).__doc__ or "").partition("\n")[0],
         citation=method.citation,
         effects=method.effects,

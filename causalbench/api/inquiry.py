@@ -15,16 +15,13 @@ from causalbench.errors import InputError
 from causalbench.plugin.catalog import load_catalog
 from causalbench.plugin.component import AdjustOptions
 from causalbench.plugin.method import SeriesMethod
-from causalbench.toolkit.adjust import checked_kinds
-from causalbench.toolkit.effects.events import retested
-from causalbench.toolkit.effects.one_way import oriented
+from causalbench.toolkit.prepare.kinds import checked_kinds
+from causalbench.toolkit.prepare.pipeline import prepare
+from causalbench.toolkit.prepare.prepared import Prepared
 from causalbench.userdata.readers.trials import Roles
 from causalbench.userdata.screening.knowledge import Knowledge
 from causalbench.userdata.screening.recording import Recording
-from causalbench.userdata.screening.series import Screened, screen
-
-_MOST_HELD_LAGS = 10
-"""For the tests that follow the method, which would lose their power to more."""
+from causalbench.userdata.screening.series import Screened, require_windows, screen
 
 
 class Inquiry:
@@ -49,37 +46,38 @@ class Inquiry:
             raise InputError("--targets names no variable; give at least one, or leave it out")
         exogenous, controls, targets = (as_texts(known[keyword]) for keyword in ("exogenous", "controls", "targets"))
         knowledge = Knowledge.about(list(recording.variables), exogenous, controls, targets, known["forbid"])
-        return screen(recording, self.method, self._depth, knowledge, self._kinds, difference=difference)
+        return screen(recording, self.method, self._depth, knowledge, difference=difference)
 
-    def find(self, screened: Screened, series: Series, on_progress: Callable[[float], None] | None) -> Graph:
-        """The method's graph of the adjusted series or a part of it, in that order and with lags in the user's rows."""
+    def prepare(self, screened: Screened, series: Series) -> Prepared:
+        """The screened series, or a part of it."""
+        prepared = prepare(series, self._kinds)
+        if not self.method.takes_terms:
+            require_windows(screened.by_column(prepared.series), self.method, self._depth)
+        return prepared
+
+    def find(self, screened: Screened, prepared: Prepared, on_progress: Callable[[float], None] | None) -> Graph:
+        """The method's graph, with the variables in the order of the screened series."""
         graph = solve(
-            Case(series),
+            Case(prepared.series),
             self.method,
             self._catalog,
             seed=self._seed,
             placement=self._placement,
-            adjust="none",  # The series has had its adjustment.
+            prepared=prepared,
             on_progress=on_progress,
         )
         assert isinstance(graph, Graph)
-        asked = getattr(self.method.options, "lags", None)
-        if isinstance(used := graph.details.get("lags", asked), int):
+        if isinstance(used := graph.details.get("lags", getattr(self.method.options, "lags", None)), int):
             graph.details.setdefault("lags_searched", used)
-        depth = _as_depth(graph.details.get("lags", self._depth))
-        searched = _as_depth(graph.details.get("lags_searched", depth))
-        knowledge, near = screened.knowledge, min(depth, _MOST_HELD_LAGS)
         graph.details["fdr"] = self.fdr
-        graph = oriented(series, graph, knowledge.possible(series), knowledge.impossible(series), near)
-        return screened.adjusted.restore(retested(series, knowledge.impose(graph, series), near, searched))
+        return screened.knowledge.impose(graph, prepared.series)
 
-    def depth(self, screened: Screened, graph: Graph) -> int:
-        """The lags that the method's final model or its findings reach, in rows of the adjusted series."""
-        stride = screened.adjusted.stride
-        depths = [_as_depth(graph.details.get("lags", self._depth * stride))]
+    def depth(self, graph: Graph) -> int:
+        """The lags that the method's final model or its findings reach."""
+        depths = [_as_depth(graph.details.get("lags", self._depth))]
         if graph.lags is not None and (found := graph.significant()) is not None:
             depths += np.nan_to_num(graph.lags[found]).round().astype(int).tolist()
-        return max(1, max(depths) // stride)
+        return max(depths)
 
 
 def column_roles(

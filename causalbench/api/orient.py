@@ -14,7 +14,7 @@ from causalbench.data.series import Series
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
 from causalbench.plugin.method import PairLearner
-from causalbench.userdata.screening.order import signatures
+from causalbench.toolkit.prepare.columns import signatures
 from causalbench.userdata.screening.pairs import SAME_COLUMN, find_doubt, follows_time
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def judge(
         doubt = find_doubt(standard)
         verdicts[source] = Verdict(source, pair.names, 0.0, reason=doubt)
         if doubt != SAME_COLUMN:
-            first, second = signatures(standard)
+            first, second = signatures(standard.T)
             signs[source] = 1 if first <= second else -1
             samples[source] = pair.sample[:, :: signs[source]]
             in_time += [source] * follows_time(standard)

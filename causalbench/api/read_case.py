@@ -28,6 +28,8 @@ def read_case(
     decimal: str | None = None,
     date_format: str | None = None,
     missing: str | Sequence[str] = (),
+    keep: float | Sequence[float | str] = (),
+    step: str | float | None = None,
     sheet: str | None = None,
     axes: str | None = None,
 ) -> Case:
@@ -45,7 +47,7 @@ def read_case(
     from causalbench.userdata.truth.matrix import read_truth
 
     data = as_readable(data, time, trial)
-    dialect = Dialect(header, decimal, date_format, as_texts(missing), sheet, axes)
+    dialect = Dialect(header, decimal, date_format, as_texts(missing), sheet, axes, as_texts(keep), *as_texts(step))
     recording = read_recording(data, column_roles(time, trial, columns, groups, categorical, ()), dialect, join=join)
     usable = with_indicators(_without_redundant(recording.differenced() if difference else recording))
     series = grouped(usable.series, usable.variables)
@@ -60,9 +62,9 @@ def read_case(
 
 
 def _without_redundant(recording: "Recording") -> "Recording":
-    from causalbench.userdata.screening.redundancy import find_collinear, find_flat
+    from causalbench.userdata.screening.redundancy import find_computed, find_flat
 
-    for find in (find_flat, find_collinear):
+    for find in (find_flat, find_computed):
         series = recording.series if find is find_flat else recording.series.standardized()
         redundant = find(series.values, series.names) if recording.rows else list(series.names)
         if len({recording.groups.get(name, name) for name in series.names if name not in redundant}) < 2:

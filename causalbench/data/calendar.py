@@ -13,7 +13,7 @@ class Calendar:
     """The place in time of each row, with all trajectories end to end.
 
     Rows with the same number in `trials` are one recording or subject, which gaps may have cut into several
-    trajectories. `steps` counts from the trial's first row, so it jumps at a gap. `seconds` are since 1970, for rows
+    trajectories. `steps` counts the steps of time, so it jumps at a gap. `seconds` are since 1970, for rows
     that have dates.
     """
 

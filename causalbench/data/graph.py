@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LINK_KINDS = ("same-step", "hidden driver")
 DEFAULT_FDR = 0.05
-_EVEN_ODDS = 0.5
+EVEN_ODDS = 0.5
 # Every array is in one of these lists, with the cause and effect on the axes given. Permuting and storing follow them.
 _ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities": 0, "restarts": 1}
 _NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
@@ -181,7 +181,7 @@ class Graph:
     @property
     def _held_back(self) -> np.ndarray:
         withheld = self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
-        return withheld if self.probabilities is None else withheld | (self.probabilities <= _EVEN_ODDS)
+        return withheld if self.probabilities is None else withheld | (self.probabilities <= EVEN_ODDS)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
         """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""
@@ -189,7 +189,7 @@ class Graph:
             return self.selected & self._between
         if (q_values := self.q_values) is not None:
             return q_values <= self._rate(fdr)
-        return None if self.probabilities is None else (self.probabilities > _EVEN_ODDS) & self._between
+        return None if self.probabilities is None else (self.probabilities > EVEN_ODDS) & self._between
 
     def _rate(self, fdr: float | None) -> float:
         return self.fdr if fdr is None else fdr

@@ -24,6 +24,7 @@ class Series:
     `types` says of each variable whether it is "continuous", a "count" or "categorical". `roles` says whether it is
     "ordinary", "exogenous" (no other causes it), a "source" (edges into it are not asked for) or a "control"
     (adjusted for, and of no interest itself). Without a `calendar`, each trajectory is a trial of its own.
+    `forbidden[j, i]` is true where the user knows that j does not cause i.
     """
 
     kind: Final = "series"
@@ -37,6 +38,7 @@ class Series:
         types: Sequence[str] | None = None,
         roles: Sequence[str] | None = None,
         calendar: Calendar | None = None,
+        forbidden: Any = None,
     ) -> None:
         several = isinstance(trajectories, list | tuple) and len(trajectories) > 0 and np.ndim(trajectories[0]) == 2
         if not several:
@@ -60,6 +62,7 @@ class Series:
         if calendar is not None and not (isinstance(calendar, Calendar) and len(calendar) == sum(self.lengths)):
             raise InputError(f"the calendar must be a Calendar of the series' {sum(self.lengths)} rows, not {calendar}")
         self._calendar = calendar
+        self.forbidden = None if forbidden is None else as_floats(forbidden, "forbidden", (self.n_variables,) * 2) != 0
         self._refuse_infinities()
 
     def _refuse_infinities(self) -> None:
@@ -105,7 +108,7 @@ class Series:
     def replace(self, **changes: Any) -> "Series":
         """A series with these arguments of the constructor changed, and all else kept."""
         kept = {name.lstrip("_"): value for name, value in vars(self).items()}
-        return Series(**{name: kept[name] for name in ("trajectories", "calendar", *_BY_VARIABLE)} | changes)
+        return Series(**{name: kept[name] for name in ("trajectories", "calendar", "forbidden", *_BY_VARIABLE)} | changes)
 
     def with_values(self, values: np.ndarray) -> "Series":
         """The same series with other numbers, laid out like `values`."""
@@ -118,6 +121,7 @@ class Series:
         columns = np.concatenate([np.flatnonzero(owners == variable) for variable in variables])
         return self.replace(
             trajectories=[trajectory.take(columns, axis=1) for trajectory in self.trajectories],
+            forbidden=None if self.forbidden is None else self.forbidden[np.ix_(variables, variables)],
             **{name: [getattr(self, name)[variable] for variable in variables] for name in _BY_VARIABLE},
         )
 
@@ -127,13 +131,13 @@ class Series:
         arrays = {"values": self.values, "lengths": np.array(self.lengths, np.int64)}
         if self._calendar is not None:
             arrays |= {f"calendar.{name}": array for name, array in self._calendar.arrays().items()}
-        return Record(header, arrays)
+        return Record(header, arrays if self.forbidden is None else arrays | {"forbidden": self.forbidden})
 
     @classmethod
     def from_record(cls, record: Record, names: Sequence[str] | None = None) -> "Series":
         trajectories = np.split(record.arrays["values"], np.cumsum(record.arrays["lengths"])[:-1])
-        calendar = under("calendar", record.arrays)
-        return cls(trajectories, names, **record.header, calendar=Calendar(**calendar) if calendar else None)
+        calendar = Calendar(**arrays) if (arrays := under("calendar", record.arrays)) else None
+        return cls(trajectories, names, **record.header, calendar=calendar, forbidden=record.arrays.get("forbidden"))
 
     def standardized(self) -> "Series":
         """A copy whose columns have mean 0 and variance 1 over all trajectories. A constant column becomes 0."""

@@ -14,12 +14,12 @@ class SeriesDisguise:
     """No names, and the variables in another order."""
 
     def __init__(self, series: Series, rng: np.random.Generator) -> None:
-        self._names, self._order = series.names, rng.permutation(series.n_variables)
-        shuffled = series.select(self._order)
+        self._names, self.order = series.names, rng.permutation(series.n_variables)
+        shuffled = series.select(self.order)
         self.data, self.hidden_names = shuffled.replace(names=None), shuffled.names
 
     def reveal(self, graph: Graph) -> Graph:
-        return graph.select(np.argsort(self._order)).replace(names=self._names)
+        return graph.select(np.argsort(self.order)).replace(names=self._names)
 
 
 class PairDisguise:

@@ -215,7 +215,7 @@ class Scheduler:
         twins: dict[str, list[Job]] = {}
         for job in case.jobs:
             twins.setdefault(self._job_key(case, job, case_key), []).append(job)
-        adjusting: dict[str, RunningJob] = {}
+        preparing: dict[str, RunningJob] = {}
         for job_key, jobs in twins.items():
             job = jobs[0]
             if reason := unavailable(job.method):
@@ -229,7 +229,7 @@ class Scheduler:
                 self._dispatcher,
                 functools.partial(self._ran, case, jobs, reference, case_key, job_key),
                 identity=case.identity,
-                adjusting=adjusting,
+                preparing=preparing,
                 protocol=job.protocol,
                 device=device,
                 key=self._cache.work_key(job, case_key, case.identity, device),

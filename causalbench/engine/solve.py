@@ -33,12 +33,12 @@ def solve(
     seed: int = 0,
     placement: Placement | None = None,
     protocol: str = "holdout",
-    adjust: Any = None,
+    prepared: Any = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> Result:
     """The method's result, with the case's names and order.
 
-    `adjust` stands in for a series method's option of that name, also if it has none. `on_progress` gets the
+    A series may come `prepared`, whatever the method's option `adjust` says. `on_progress` gets the
     finished share of each stage.
     """
     method = catalog.resolve(method)
@@ -61,7 +61,7 @@ def solve(
             identity=identity,
             protocol=protocol,
             device=device_of(method),
-            adjust=adjust,
+            prepared=prepared,
         )
         while not outcomes:
             dispatcher.step()

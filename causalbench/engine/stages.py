@@ -9,10 +9,10 @@ from typing import Any
 from causalbench.engine.disguise import Disguise, PairDisguise, SeriesDisguise
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.executor import Ticket
-from causalbench.engine.tasks import Adjust, Advance, Task, Work
+from causalbench.engine.tasks import Advance, Prepare, Task, Work
 from causalbench.engine.worker import Outcome
 from causalbench.plugin.catalog import Handle
-from causalbench.plugin.method import Method, PairLearner, Part, Unit, adjustment_of, gains_from_gpu, with_used
+from causalbench.plugin.method import Method, PairLearner, Part, Unit, adjustment_of, gains_from_gpu, needs_preparing, with_used
 from causalbench.store.records import digest
 
 
@@ -30,13 +30,13 @@ class RunningJob:
         device: str,
         key: str = "",
         priority: int = 0,
-        adjust: Any = None,
-        adjusting: "dict[str, RunningJob] | None" = None,
+        prepared: Any = None,
+        preparing: "dict[str, RunningJob] | None" = None,
         benchmark: bool = False,
     ) -> None:
         """Random streams derive from `identity`. The keys of stored units derive from `key`, which leaves out the
-        protocol so that protocols share units. `adjust` stands in for the method's own option. Jobs that start together
-        on one case share `adjusting`, so that the first to need an adjustment makes it for all.
+        protocol so that protocols share units. A series may come `prepared`, whatever the method's option `adjust`
+        says. Jobs that start together on one case share `preparing`, so that the first to need it does it for all.
         """
         self._disguise, self._dispatcher, self._done = disguise, dispatcher, done
         self._key, self._priority, self._data = key, priority, disguise.data
@@ -47,13 +47,13 @@ class RunningJob:
             device = "cuda" if gains_from_gpu(method, disguise.data) else "cpu"
         by_unit = all(one.gpu_by_unit for one in with_used(method) if one.gpu_share)
         self._gpu_device, self._usual_device = device, "cpu" if by_unit else device
-        kinds = adjustment_of(method) if adjust is None else adjust
+        kinds = adjustment_of(method)
         self._common: dict[str, Any] = {
             "component": handle,
             "identity": identity,
             "gpu": device == "cuda",
             "labelled": self._supervision and self._supervision.labelled,
-            "adjusted": kinds != "none",
+            "prepared": prepared is not None or needs_preparing(method, kinds),
         }
         self._stages: list[list[Part]] = []
         self._parts: dict[int, Part] = {}
@@ -62,13 +62,15 @@ class RunningJob:
         self._seconds = 0.0
         self._environment: dict[str, str] = {}
         self._followers: list[RunningJob] = []
-        if kinds == "none" or not isinstance(disguise, SeriesDisguise):
+        if prepared is not None and isinstance(disguise, SeriesDisguise):
+            self._data = prepared.select(disguise.order).without_names()
+        if prepared is not None or not self._common["prepared"] or not isinstance(disguise, SeriesDisguise):
             self._advance()
             return
-        self._adjustment = Adjust(handle, kinds, disguise.hidden_names)
-        first = self if adjusting is None else adjusting.setdefault(repr(kinds), self)
+        self._preparation = Prepare(handle, kinds, disguise.hidden_names)
+        first = self if preparing is None else preparing.setdefault(repr(kinds), self)
         if first is self:
-            self._adjust()
+            self._prepare()
         else:
             first._followers.append(self)
 
@@ -96,10 +98,10 @@ class RunningJob:
         self._open.add(ticket)
         self._dispatcher.submit(ticket, self._priority)
 
-    def _adjust(self) -> None:
-        self._submit(self._adjustment, "cpu", self._adjusted)
+    def _prepare(self) -> None:
+        self._submit(self._preparation, "cpu", self._prepared)
 
-    def _adjusted(self, outcome: Outcome) -> None:
+    def _prepared(self, outcome: Outcome) -> None:
         """Every job is charged the whole time, so that its seconds do not depend on what ran beside it."""
         jobs, self._followers = [self, *self._followers], []
         for job in jobs:
@@ -136,5 +138,5 @@ class RunningJob:
         self._dispatcher.withdraw(self._open)
         self._open = set()
         for job in self._followers:  # The fault may have been this method's, such as a library that does not load.
-            job._adjust()
+            job._prepare()
         self._done(replace(outcome, seconds=self._seconds))

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from causalbench.engine.seen import unfair, with_forgetting
 from causalbench.errors import InputError
 from causalbench.plugin.catalog import Handle
 from causalbench.plugin.dataset import Dataset
-from causalbench.plugin.method import ENDLESS, MAX_STAGES, Context, Method, PairLearner, Part, Unit, refusal
+from causalbench.plugin.method import ENDLESS, MAX_STAGES, Context, Method, PairLearner, Part, Unit, refusal, series_for
 from causalbench.plugin.transform import Transform
 from causalbench.store.codec import Result
 from causalbench.store.records import digest
@@ -55,8 +55,8 @@ class Alter:
 
 
 @dataclass(frozen=True)
-class Adjust:
-    """Allow for the flaws of a series, before its method sees it."""
+class Prepare:
+    """Find the scales and the nuisance of a series, before its method sees it."""
 
     component: Handle
     kinds: Any
@@ -64,10 +64,9 @@ class Adjust:
     """For the sentences that say what was done. The method gets none."""
 
     def perform(self, build: Callable[[], Method], series: Series) -> Any:
-        from causalbench.toolkit.adjust import adjust
+        from causalbench.toolkit.prepare.pipeline import prepare
 
-        adjusted = adjust(copy.deepcopy(series).replace(names=self.names), self.kinds)
-        return replace(adjusted, series=adjusted.series.replace(names=None))
+        return prepare(series.replace(names=self.names), self.kinds).without_names()
 
 
 @dataclass(frozen=True)
@@ -78,15 +77,15 @@ class _MethodTask:
     gpu: bool = False
     """Whether the job has a GPU, even if this task does not."""
     labelled: np.ndarray | None = None
-    adjusted: bool = False
-    """Whether the data are what `Adjust` gave."""
+    prepared: bool = False
+    """Whether the data are what `Prepare` gave."""
 
-    def _context(self, purpose: Purpose, *position: int) -> Context:
-        return Context(stream(self.identity, purpose, *position), self.device, self.gpu)
+    def _context(self, data: Any, purpose: Purpose, *position: int) -> Context:
+        return Context(stream(self.identity, purpose, *position), self.device, self.gpu, data if self.prepared else None)
 
-    def _own_copy(self, data: Any) -> Any:
+    def _own_copy(self, data: Any, method: Method) -> Any:
         """Shared data arrives read-only, and a method may well edit its input."""
-        own = copy.deepcopy(data.series if self.adjusted else data)
+        own = copy.deepcopy(series_for(method, data) if self.prepared else data)
         if self.labelled is not None:
             own.labelled = self.labelled.copy()
         return own
@@ -101,8 +100,9 @@ class Work(_MethodTask):
     unit: Unit
 
     def perform(self, build: Callable[[], Method], data: Any) -> dict[str, np.ndarray]:
-        context = self._context(Purpose.WORK, self.stage, self.index)
-        return returns.checked_outputs(build().work(self._own_copy(data), copy.deepcopy(self.unit), context), self.unit)
+        method, context = build(), self._context(data, Purpose.WORK, self.stage, self.index)
+        outputs = method.work(self._own_copy(data, method), copy.deepcopy(self.unit), context)
+        return returns.checked_outputs(outputs, self.unit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,22 +115,24 @@ class Advance(_MethodTask):
     """Whether the result will be scored."""
 
     def perform(self, build: Callable[[], Method], data: Any) -> list[Unit] | Result:
-        method, own, stages = build(), self._own_copy(data), copy.deepcopy(self.stages)
+        method, stages = build(), copy.deepcopy(self.stages)
+        own = self._own_copy(data, method)
         if not stages and (reason := refusal(method, own)):
             raise Declined(reason)
         if not stages and self.benchmark and isinstance(data, Pairs) and (reason := unfair(method, data)):
             raise Declined(reason)
         read_labels = any(part.trains_on for stage in stages for part in stage)
-        if not read_labels and (units := list(method.split(own, stages, self._context(Purpose.SPLIT, len(stages))))):
+        context = self._context(data, Purpose.SPLIT, len(stages))
+        if not read_labels and (units := list(method.split(own, stages, context))):
             if len(stages) == MAX_STAGES:
                 raise InputError(ENDLESS)
             return [returns.checked_unit(unit, self.labelled) for unit in units]
         if self.supervision:
             return self._predict(build, data, self.supervision)
-        context = self._context(Purpose.CONCLUDE)
+        context = self._context(data, Purpose.CONCLUDE)
         result = method.combine(own, stages, context) if stages else method.run(own, context)
-        if self.adjusted:
-            return data.restore(returns.checked_result(result, data.series))
+        if self.prepared:
+            return data.noted_in(returns.checked_result(result, data.series))
         return returns.checked_result(result, data)
 
     def _predict(self, build: Callable[[], Any], pairs: Pairs, supervision: Supervision) -> Directions:
@@ -141,7 +143,8 @@ class Advance(_MethodTask):
             asked, stages = fold.asked.copy(), [permitted(stage, fold) for stage in self.stages]
             # A new instance and new data for each fold, so that no fold's labels linger into the next.
             fresh: PairLearner = build()
-            answer = fresh.predict(self._own_copy(pairs), fold, stages, self._context(Purpose.CONCLUDE, number))
+            context = self._context(pairs, Purpose.CONCLUDE, number)
+            answer = fresh.predict(self._own_copy(pairs, fresh), fold, stages, context)
             answers.append(answer := returns.checked_directions(answer, len(asked)))
             scores[asked] = answer.scores
             if answer.probabilities is not None:
@@ -160,4 +163,4 @@ def _mean_details(answers: Sequence[Directions]) -> dict[str, float | str]:
     return details
 
 
-Task = Load | Alter | Adjust | Work | Advance
+Task = Load | Alter | Prepare | Work | Advance

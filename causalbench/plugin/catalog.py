@@ -267,7 +267,7 @@ class Catalog:
             files = self._files[origin.label]
             roots = [*(base.__module__ for base in kind.__mro__), *kind.requires]
             roots += map(module_name, files) if origin.loose else ()
-            roots += ["causalbench.toolkit.adjust"] * issubclass(kind.Options, AdjustOptions)
+            roots += ["causalbench.toolkit.prepare.pipeline"] * issubclass(kind.Options, AdjustOptions)
             self._fingerprints[kind] = fingerprint_of(files, roots, self._packages - {origin.package})
         return self._fingerprints[kind]
 

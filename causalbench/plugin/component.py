@@ -30,7 +30,7 @@ class AdjustOptions(Options):
     @pydantic.field_validator("adjust")
     @classmethod
     def _known_kinds(cls, value: str | tuple[str, ...]) -> str | tuple[str, ...]:
-        from causalbench.toolkit.adjust import checked_kinds
+        from causalbench.toolkit.prepare.kinds import checked_kinds
 
         checked_kinds(value)
         return value

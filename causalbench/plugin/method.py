@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.errors import InputError
 from causalbench.plugin.component import AdjustOptions, Component
+
+if TYPE_CHECKING:
+    from causalbench.toolkit.prepare.prepared import Prepared
 
 Data = TypeVar("Data", Series, Pairs)
 Result = TypeVar("Result", Graph, Directions)
@@ -28,23 +31,25 @@ class Context:
     device: str = "cpu"
     gpu: bool = False
     """Whether the job has a GPU for the units that ask for one. `split` may size them by it."""
+    prepared: "Prepared | None" = None
+    """For a method that `takes_terms`: the series' scales and nuisance terms. It is shared, so do not change it."""
 
     def run(self, method: "Method[Data, Result]", data: Data, /) -> Result:
         """Another method's whole job, with all its stages and units, within this call. `Method.used` gives one."""
         if isinstance(method, PairLearner):
             raise InputError(f"{method.name} learns from labels, so no other method can run it")
-        if isinstance(data, Series) and (kinds := adjustment_of(method)) != "none":
-            from causalbench.toolkit.adjust import adjust
+        if isinstance(data, Series) and needs_preparing(method, kinds := adjustment_of(method)):
+            from causalbench.toolkit.prepare.pipeline import prepare
 
-            adjusted: Any = adjust(data, kinds)
-            return adjusted.restore(self._run_stages(method, adjusted.series))
-        return self._run_stages(method, data)
+            prepared: Any = prepare(data, kinds)
+            return prepared.noted_in(self._run_stages(method, series_for(method, prepared), prepared))
+        return self._run_stages(method, data, None)
 
-    def _run_stages(self, method: "Method[Any, Any]", data: Any) -> Any:
+    def _run_stages(self, method: "Method[Any, Any]", data: Any, prepared: "Prepared | None") -> Any:
         device = self.device if gpu_share_of(method) else "cpu"
 
         def fresh() -> Context:
-            return Context(self.rng.spawn(1)[0], device, gpu=device == "cuda")
+            return Context(self.rng.spawn(1)[0], device, gpu=device == "cuda", prepared=prepared)
 
         if reason := refusal(method, data):
             raise InputError(f"{method.name} declines this data: {reason}")
@@ -152,6 +157,8 @@ class SeriesMethod(Method[Series, Graph]):
     effects: ClassVar[Literal["linear", "curved"] | None] = None
     """Whether `discover` adds slopes and curves to its graphs, from a regression that is a plain autoregression
     ("linear") or also bends ("curved"). The graph must carry `lags`, `p_values` and `details["lags"]`."""
+    takes_terms: ClassVar[bool] = False
+    """Whether it fits the nuisance itself, from `context.prepared`. It then gets the series as it was recorded."""
 
 
 class PairMethod(Method[Pairs, Directions]):
@@ -204,6 +211,14 @@ def adjustment_of(method: Method) -> Any:
     """The value of its option `adjust`, if that is the harness's."""
     adjusts = isinstance(method, SeriesMethod) and isinstance(method.options, AdjustOptions)
     return method.options.adjust if adjusts else "none"
+
+
+def needs_preparing(method: Method, kinds: Any) -> bool:
+    return kinds != "none" or getattr(method, "takes_terms", False)
+
+
+def series_for(method: Method, prepared: "Prepared") -> Series:
+    return prepared.series if getattr(method, "takes_terms", False) else prepared.adjusted
 
 
 def refusal(method: Method, data: Any) -> str | None:

@@ -36,13 +36,6 @@ class Conditions:
     subjects: np.ndarray
     """Likewise, a number for its subject."""
 
-    def constant_in(self, side: int) -> list[str]:
-        """The columns that keep one value throughout this condition."""
-        series = self.recording.series
-        values = series.values[self.of_trial[series.calendar.trials] == side]
-        varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
-        return [name for name, moves in zip(series.names, varies, strict=True) if not moves]
-
 
 def read_two(first: Any, second: Any, roles: Roles, dialect: Dialect) -> Conditions:
     """Trials that have the same label in both are the same subject."""

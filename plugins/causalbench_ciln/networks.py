@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causalbench_ciln.channel import Channel
+from causalbench_ciln.channel import Blend, Channel
 from causalbench_ciln.windows import Windows
 
 SELU_SLOPE = 1.0507009873554805
@@ -62,3 +62,20 @@ class Networks:
             np.full((count, len(problem.inputs_per_gate)), problem.channel.start, np.float32),
             straight if features > 1 else None,
         )
+
+    def repeated(self, count: int) -> "Networks":
+        """So many copies of one network without curves."""
+        weights, biases = ([array.repeat(count, axis=0) for array in arrays] for arrays in (self.weights, self.biases))
+        return Networks(weights, biases, self.gates.repeat(count, axis=0), None)
+
+    def predict(self, which: int, past: np.ndarray, shut: np.ndarray) -> np.ndarray:
+        """(sets, rows): one network's predictions without noise, with each set of inputs shut off.
+
+        `past` is (rows, inputs), and `shut` is (sets, inputs). The network has one gate for each input, and no curves.
+        """
+        first = self.weights[0][which] * Blend().gains(self.gates[which, :, None])[0]
+        values = (first.T * ~shut[:, None]) @ past.T + self.biases[0][which][:, None]
+        for weights, biases in zip(self.weights[1:], self.biases[1:], strict=True):
+            activations = SELU_SLOPE * np.maximum(values, 0) + SELU_DEPTH * (np.exp(np.minimum(values, 0)) - 1)
+            values = weights[which].T @ activations + biases[which][:, None]
+        return values[:, 0]

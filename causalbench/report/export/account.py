@@ -55,15 +55,16 @@ def account(graph: Graph, fdr: float, background: Background) -> tuple[str, list
         sentences.append("Edges were selected by the method's own rule.")
     elif graph.q_values is not None:
         tests = counted(int((graph.q_values >= 0).sum()), "tested edge")
-        sentences.append(f"The false discovery rate over {tests} was controlled at {fdr:g}{cite(_BENJAMINI_HOCHBERG)}.")
-    if "withheld" in graph.by_edge:
-        sentences.append("Edges that were small, or that a hidden driver could explain, were not asserted.")
+        rule = f"the Benjamini-Hochberg rule{cite(_BENJAMINI_HOCHBERG)} at a false discovery rate of {fdr:g}"
+        sentences.append(f"The p-values of {tests} were put through {rule}.")
+    if graph.probabilities is not None:
+        sentences.append("An edge was asserted only if the method gave it a probability of over one half.")
     if background.effects == "linear":
         sentences.append("Slopes and their 95% intervals are those of a vector autoregression, by least squares.")
     elif background.effects == "curved":
         sentences.append(
-            "Slopes are mean derivatives in a regression of each effect on its own past and that of its likely causes, "
-            "with a natural cubic spline for each cause whose response bends. Their 95% intervals use the larger of "
+            "Slopes are mean derivatives in a weighted regression of each effect on its own past, its found causes and "
+            "the nuisance terms, piecewise linear in each cause whose response bends. Their 95% intervals use the larger of "
             f"the classical and the sandwich variance{cite(_WHITE)}."
         )
     return " ".join(sentences), works

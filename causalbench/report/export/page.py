@@ -13,7 +13,7 @@ from causalbench.report.export import wording
 from causalbench.report.export.account import Background, account
 from causalbench.report.export.figures import plot
 from causalbench.report.export.responses import effect_figure
-from causalbench.report.export.summary import HEADER, at_most, cells, q_value_cell, shown_edges
+from causalbench.report.export.summary import at_most, cells, header, probability_cell, q_value_cell, shown_edges
 from causalbench.report.export.traces import MOST_STRIPS, trace_figure
 from causalbench.report.figures.style import rendered
 from causalbench.text import printable
@@ -50,7 +50,7 @@ def page(graph: Graph, fdr: float, notices: Sequence[str], background: Backgroun
         more_traces=max(0, recorded.n_columns - MOST_STRIPS) if recorded else 0,
         adjustments=graph.adjustments,
         drawing=_image(plot(graph, None, "graph", fdr)),
-        header=HEADER,
+        header=header(graph),
         rows=[cells(edge) for edge in edges],
         more_rows=rest,
         cards=[_card(graph, edge, drawn=place < _MOST_FIGURES) for place, edge in enumerate(asserted)],
@@ -63,7 +63,8 @@ def page(graph: Graph, fdr: float, notices: Sequence[str], background: Backgroun
 def _card(graph: Graph, edge: dict[str, Any], drawn: bool) -> dict[str, Any]:
     facts = [f"lag {edge['lag']}"] if edge["lag"] else ["same step"] if edge["lag"] == 0 else []
     facts += [f"q-value {q_value_cell(edge['q_value'])}"] if edge["q_value"] is not None else []
-    facts += [f"strength {edge['score']:.3g}"]
+    chance = edge["probability"]
+    facts += [f"strength {edge['score']:.3g}" if chance is None else f"probability {probability_cell(chance)}"]
     facts += ["differs between the halves of the recording"] if edge["unstable"] else []
     image, words = None, wording.in_words(edge, graph)
     if drawn and words and graph.estimator:

@@ -7,15 +7,14 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from causalbench.data.graph import Graph
+from causalbench.data.graph import EVEN_ODDS, Graph
 from causalbench.notices import counted
 from causalbench.report.export import wording
 from causalbench.report.export.wording import edge_records
 from causalbench.text import printable
 
-HEADER = ("cause", "", "effect", "lag", "strength", "q-value", "significant")
 _MOST_SIGNIFICANT = 100
-_MOST_WEAKER = _MOST_OTHERS = 10
+_MOST_LIKELY = _MOST_WEAKER = _MOST_OTHERS = 10
 _MOST_SENTENCES = 20
 
 
@@ -32,7 +31,7 @@ def as_record(graph: Graph, fdr: float) -> dict[str, Any]:
 def as_lines(graph: Graph, fdr: float, width: int = 80, for_all: str = "--json and --out give all") -> list[str]:
     edges, rest = shown_edges(graph, fdr)
     lines = wrapped([*wording.headline(graph, fdr), *graph.adjustments], width)
-    lines += ["", *edge_table([HEADER, *map(cells, edges)], width)]
+    lines += ["", *edge_table([header(graph), *map(cells, edges)], width)]
     lines += [f"... and {counted(rest, 'more edge')}; {for_all}"] if rest else []
     for paragraph in _paragraphs(graph, fdr, edges):
         lines += ["", *wrapped(paragraph, width)]
@@ -60,40 +59,54 @@ def edge_table(table: Sequence[Sequence[str]], width: int) -> list[str]:
 def as_html(graph: Graph) -> str:
     fdr = graph.fdr
     edges, rest = shown_edges(graph, fdr)
-    header = "".join(f"<th>{cell}</th>" for cell in HEADER)
+    headings = "".join(f"<th>{cell}</th>" for cell in header(graph))
     body = "".join(f"<tr>{''.join(f'<td>{html.escape(cell)}</td>' for cell in cells(one))}</tr>" for one in edges)
     more = f"<p>... and {counted(rest, 'more edge')}; <code>edges()</code> gives all.</p>" if rest else ""
     paragraphs = [[*wording.headline(graph, fdr), *graph.adjustments], *_paragraphs(graph, fdr, edges)]
     top, *below = (f"<p>{'<br>'.join(map(html.escape, sentences))}</p>" for sentences in paragraphs)
     # The classes keep a notebook from reading dollar signs in names as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore">{top}<table><thead><tr>{header}</tr></thead>'
+        f'<div class="tex2jax_ignore mathjax_ignore">{top}<table><thead><tr>{headings}</tr></thead>'
         f"<tbody>{body}</tbody></table>{more}{''.join(below)}<p>{wording.footnote(graph, fdr)}</p></div>"
     )
 
 
 def shown_edges(graph: Graph, fdr: float) -> tuple[list[dict[str, Any]], int]:
-    """The significant edges, then the strongest weaker findings and others, and how many open edges are left."""
+    """The significant edges, then the likely ones, weaker findings and others, and how many open edges are left."""
     edges = graph.edges(fdr)
     places = {name: place for place, name in enumerate(graph.names)}
     edges = edges[~graph.ruled_out[edges["cause"].map(places), edges["effect"].map(places)]]
     significant, weaker = edges["significant"].fillna(False), edges["weaker"].fillna(False)
-    kinds = ((significant, _MOST_SIGNIFICANT), (weaker, _MOST_WEAKER), (~significant & ~weaker, _MOST_OTHERS))
+    likely = (edges["probability"] > EVEN_ODDS) & ~significant & ~weaker
+    others = ~(significant | likely | weaker)
+    kinds = ((significant, _MOST_SIGNIFICANT), (likely, _MOST_LIKELY), (weaker, _MOST_WEAKER), (others, _MOST_OTHERS))
     shown = edges.loc[[index for marked, most in kinds for index in edges.index[marked][:most]]]
     return wording.plain_records(shown), len(edges) - len(shown)
 
 
+def header(graph: Graph) -> tuple[str, ...]:
+    measure = "strength" if graph.probabilities is None else "probability"
+    return ("cause", "", "effect", "lag", measure, "q-value", "significant")
+
+
 def cells(edge: dict[str, Any]) -> tuple[str, ...]:
-    """The edge under `HEADER`."""
+    """The edge under `header`."""
+    chance = edge["probability"]
+    doubted = "weaker" if edge["weaker"] else "likely" if (chance or 0) > EVEN_ODDS else "no"
     return (
         edge["cause"],
         "→",
         edge["effect"],
         {None: "-", 0: "0 (same step)"}.get(edge["lag"], str(edge["lag"])),
-        f"{edge['score']:.3g}",
+        f"{edge['score']:.3g}" if chance is None else probability_cell(chance),
         q_value_cell(edge["q_value"]),
-        "weaker" if edge["weaker"] else {True: "yes", False: "no", None: "-"}[edge["significant"]],
+        {True: "yes", False: doubted, None: "-"}[edge["significant"]],
     )
+
+
+def probability_cell(chance: float) -> str:
+    """Never a round 0 or 1, which no recording can show."""
+    return "<0.01" if chance < 0.005 else ">0.99" if chance >= 0.995 else f"{chance:.2f}"
 
 
 def q_value_cell(q_value: float | None) -> str:

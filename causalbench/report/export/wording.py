@@ -124,7 +124,9 @@ def headline(graph: Graph, fdr: float) -> list[str]:
     elif graph.selected is not None:
         verdict = f"Selected by the method's own rule: {significant.sum()} of {edges}."
     else:
-        verdict = f"Significant at a false discovery rate of {fdr:g}: {significant.sum()} of {edges}."
+        rules = [f"significant at a false discovery rate of {fdr:g}"] * (graph.p_values is not None)
+        rules += ["more likely than not"] * (graph.probabilities is not None)
+        verdict = f"{' and '.join(rules).capitalize()}: {significant.sum()} of {edges}."
     lines = [f"{details.get('method', 'Graph')}: {', '.join(facts)}.", verdict]
     return [*lines, f"Looked back {reach(graph)}; a slower effect would be missed."] if reach(graph) else lines
 
@@ -176,18 +178,21 @@ def unstable_edges(graph: Graph, fdr: float) -> list[str]:
 def footnote(graph: Graph, fdr: float) -> str:
     """What the result assumes, and how to read its numbers."""
     if "hidden driver" in graph.by_link:
-        notes = ["Assumes stationary series, and no hidden common cause but those named."]
+        notes = ["A hidden common cause can still look like an edge."]
     elif graph.looks_within_steps:
         notes = ["Assumes no hidden common cause, and stationary series."]
     else:
         notes = ["Assumes no hidden common cause, stationary series, and effects that take at least one step."]
-    notes.append("Strength is on the method's own scale.")
+    if graph.probabilities is None:
+        notes.append("Strength is on the method's own scale.")
+    else:
+        notes.append("The probability is that of a direct edge; a likely one has not passed its test.")
     if (graph.scores[~np.eye(len(graph.names), dtype=bool)] < 0).any():
         notes.append(
             "A negative strength is a weak one, not an opposite effect: estimates near zero can fall below it."
         )
     if np.any(graph.weaker(fdr)):
-        notes.append("A weaker finding passes its test, but is small or a hidden driver could explain it.")
+        notes.append("A weaker finding passes its test, but something else is likelier to explain it.")
     if "share" in graph.by_edge and np.any(graph.significant(fdr)):
         notes.append("Intervals are 95%. A share is of the effect's otherwise unexplained variance.")
     return " ".join(notes)

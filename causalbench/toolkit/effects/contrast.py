@@ -1,36 +1,35 @@
-"""The same coefficients in two fits, and how sure their differences are."""
+"""The same coefficients in two equations, and how sure their differences are."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import fdtrc
 
-from causalbench.toolkit.effects.regression import Fit, interval, wald
+from causalbench.toolkit.effects.block import Block, interval, wald
 
 
 class Contrast:
-    """Second minus first, for the coefficients at `positions` of two fits with the same inputs.
+    """Second minus first, for the coefficients at these `places` of two blocks.
 
     With `subjects`, which number each side's rows, the uncertainty comes from how the subjects differ. A subject who
     is on both sides is compared with itself.
     """
 
-    def __init__(self, fits: Sequence[Fit], positions: np.ndarray, subjects: Sequence[np.ndarray] | None) -> None:
-        self.first, self.second = (fit.coefficients[positions] for fit in fits)
+    def __init__(self, blocks: Sequence[Block], places: Sequence[np.ndarray], subjects: Sequence[np.ndarray] | None) -> None:
+        sides = list(zip(blocks, places, strict=True))
+        self.first, self.second = (block.estimates[own] for block, own in sides)
         self.differences = self.second - self.first
-        one, other = (fit.covariances(positions, robust=True) for fit in fits)
+        one, other = (block.covariances(own, robust=True) for block, own in sides)
         variances = [np.max([np.diag(each) for each in side], axis=0) + np.finfo(float).tiny for side in (one, other)]
         self.presence = (self.first / variances[0] + self.second / variances[1]) ** 2 / sum(1 / v for v in variances)
         """The squared z-score of each coefficient's precision-weighted mean. That mean is uncorrelated with the
         difference, so it can steer the tests without biasing them."""
         if subjects is None:
             self._covariances = [one[kind] + other[kind] for kind in range(2)]
-            self._freedom = float(min(fit.freedom for fit in fits))
+            self._freedom = float(min(block.freedom for block in blocks))
         else:
-            pulls = [
-                _pulls(fit, positions, own, 1 + max(map(np.max, subjects)))
-                for fit, own in zip(fits, subjects, strict=True)
-            ]
+            count = 1 + max(map(np.max, subjects))
+            pulls = [_pulls(*side, own, count) for side, own in zip(sides, subjects, strict=True)]
             self._covariances = [(pulls[1] - pulls[0]).T @ (pulls[1] - pulls[0])]
             self._freedom = _freedom(subjects, [np.sum(one**2) for one in pulls])
 
@@ -47,14 +46,14 @@ class Contrast:
         return float(fdtrc(count, spare, squared * spare / (self._freedom * count)))
 
 
-def _pulls(fit: Fit, positions: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
+def _pulls(block: Block, places: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
     """(subjects, coefficients): how far each subject moves each coefficient.
 
     A subject has drawn the fit towards itself in proportion to its weight, which the divisor undoes.
     """
-    influence = fit.design.influence(positions)
-    pulls, weights = np.zeros((2, count, len(positions)))
-    np.add.at(pulls, subjects, influence * fit.residuals[:, None])
+    influence = block.terms.values[places].T
+    pulls, weights = np.zeros((2, count, len(places)))
+    np.add.at(pulls, subjects, influence * block.residuals[:, None])
     np.add.at(weights, subjects, influence**2)
     least = np.finfo(float).eps
     return pulls / np.sqrt(np.maximum(1 - weights / (weights.sum(axis=0) + least**4), least))

@@ -1,14 +1,15 @@
-"""The response curve of one column to another, read from a fit that holds the cause's lines and bends."""
+"""The response curve of one column to another."""
 
 import numpy as np
 
-from causalbench.toolkit.effects.regression import Fit, Kind
-from causalbench.toolkit.effects.sample import Sample
+from causalbench.toolkit.effects.block import Block
+from causalbench.toolkit.effects.equation import Equation
+from causalbench.toolkit.effects.readings import Readings
+from causalbench.toolkit.least_squares import NEGLIGIBLE, Regression
 
-_POINTS = 41
+_POINTS, _MOST_LISTED_VALUES = 41, 12
 _TAIL = 0.01
 """The share of the cause's values left off each end of a curve, where a few rows would decide it."""
-_MOST_LISTED_VALUES = 12
 _CLEAR_CHANGE = 3.0
 """In standard errors. It is well above 2 because the largest change is picked among all pairs of bins."""
 _REAL_TURN = 0.1
@@ -17,71 +18,66 @@ _MOST_BINS, _FEWEST_BINS, _ROWS_A_BIN = 20, 5, 100
 
 
 class Curve:
-    """For one column and lag, in any fit: in the goal's standard deviations, at `values` of the cause in its units."""
+    """For one column and lag of a block that has all its bends. Values and responses are in standard deviations."""
 
-    def __init__(self, sample: Sample, column: int, lag: int) -> None:
-        recorded = sample.recorded(column, lag)
-        self.values = np.unique(recorded)
-        if len(self.values) > _MOST_LISTED_VALUES:
-            low, high = np.quantile(recorded, [_TAIL, 1 - _TAIL])
-            low, high = (low, high) if low < high else self.values[[0, -1]]
-            self.values = np.linspace(low, high, _POINTS)
+    def __init__(self, equation: Equation, block: Block, column: int, lag: int) -> None:
+        readings, used = equation.readings, equation.roots > 0
+        self._readings, self._block, self._column = readings, block, column
+        self._residuals, self._roots = block.residuals[used], equation.roots[used]
+        lines = block.lines(column)
+        self._places = np.append(lines, block.bends(column))
+
+        def at(lags: np.ndarray | int) -> np.ndarray:
+            return readings.known[column, readings.rows.timeline.before(readings.rows.rows[used], lags)]
 
         # Holding a smooth cause's other lags fixed would show the response to a jolt that the data never hold.
-        here = sample.at(column, lag)
-        here -= here.mean()
-        products = np.array([here @ sample.at(column, other) for other in range(sample.depth + 1)])
-        self._following = products / max(here @ here, np.finfo(float).tiny) / sample.scales[column]
-        self._column, self._lag, self._mean, self._spline = column, lag, recorded.mean(), sample.spline(column, lag)
+        self._causes = at(lag)
+        regression = Regression(np.vstack([self._causes, np.ones(len(self._causes))]))
+        self._following = regression.coefficients(at(block.terms.lags[lines, None]))[:, 0]
 
-        self._bins = _bins(recorded)
-        self._sizes = np.bincount(self._bins)
-        self._bin_values = self._bin_means(recorded)
-        bends = [self._bin_means(one) for one in self._spline(recorded).T]
-        self._bin_bends = np.reshape(bends, (-1, len(self._sizes))).T
+    def _weights(self, values: np.ndarray) -> np.ndarray:
+        """(values, places): those by which the coefficients sum to the response."""
+        bends = self._readings.ruler.bends(self._column, values)
+        return np.hstack([np.outer(values, self._following), bends.T])
 
-    def _bin_means(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._bins, values) / self._sizes
+    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
+        """Values across the cause's range, and (3, values): the response relative to its mean, with its interval."""
+        recorded = self._readings.recorded[self._column]
+        values = np.unique(recorded[~np.isnan(recorded)])
+        if len(values) > _MOST_LISTED_VALUES:
+            low, high = np.quantile(self._causes, [_TAIL, 1 - _TAIL])
+            values = np.linspace(*((low, high) if low < high else values[[0, -1]]), _POINTS)
+        weights = self._weights(values) - self._weights(self._causes).mean(axis=0)
+        return values, self._block.intervals(self._places, weights, robust=True)
 
-    def _weights(self, fit: Fit, values: np.ndarray, bends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The positions of the cause's coefficients, and the weights by which they sum to the response."""
-        lines = fit.design.find([self._column], Kind.LINE)
-        positions = np.concatenate([lines, fit.design.find([self._column], Kind.BEND, self._lag)])
-        return positions, np.hstack([np.outer(values - self._mean, self._following[fit.design.terms[lines, 2]]), bends])
-
-    def intervals(self, fit: Fit) -> np.ndarray:
-        return fit.intervals(*self._weights(fit, self.values, self._spline(self.values)), robust=True)
-
-    def turns(self, fit: Fit) -> bool:
+    def turns(self) -> bool:
         """Whether the response clearly both rises and falls.
 
-        A spline overshoots where a steep response levels off. So the cause's values are put in bins, and each bin's
+        A curve overshoots where a steep response levels off. So the cause's values are put in bins, and each bin's
         response is the curve's mean there plus the mean residual, which takes the overshoot back.
         """
-        positions, means = self._weights(fit, self._bin_values, self._bin_bends)
-        misses = self._bin_means(fit.residuals)
-        noise = np.maximum(fit.residuals.var(), self._bin_means(fit.residuals**2) - misses**2) / self._sizes
+        count = np.clip(len(self._causes) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS)
+        borders = np.quantile(self._causes, np.arange(1, count) / count)
+        places = np.searchsorted(borders, self._causes, "left") + np.searchsorted(borders, self._causes, "right")
+        bins = np.unique(places, return_inverse=True)[1]
+        precisions = np.bincount(bins, self._roots**2) + NEGLIGIBLE
+        means = np.array([np.bincount(bins, one * self._roots**2) for one in self._weights(self._causes).T]).T
+        means /= precisions[:, None]
+        misses = np.bincount(bins, self._residuals * self._roots) / precisions
+        noise = np.maximum(np.bincount(bins, self._residuals**2) / np.bincount(bins), self._residuals.var()) / precisions
 
         lower, higher = np.triu_indices(len(means), 1)
-        changes, errors = fit.contrasts(positions, means[higher] - means[lower], robust=True)
-        changes += misses[higher] - misses[lower]
-        clear = changes[np.abs(changes) > _CLEAR_CHANGE * np.maximum(errors, np.sqrt(noise[higher] + noise[lower]))]
+        changes, low, _ = self._block.intervals(self._places, means[higher] - means[lower], robust=True)
+        errors = np.maximum((changes - low) / 2, np.sqrt(noise[higher] + noise[lower]))
+        changes = changes + misses[higher] - misses[lower]
+        clear = changes[np.abs(changes) > _CLEAR_CHANGE * errors]
         rise, fall = clear.max(initial=0), -clear.min(initial=0)
         return bool(min(rise, fall) > _REAL_TURN * max(rise, fall))
 
 
-def _bins(values: np.ndarray) -> np.ndarray:
-    """The number of each value's bin. Equal values share a bin, which is their own if they span a border."""
-    count = np.clip(len(values) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS)
-    borders = np.quantile(values, np.arange(1, count) / count)
-    places = np.searchsorted(borders, values, "left") + np.searchsorted(borders, values, "right")
-    return (np.cumsum(np.bincount(places) > 0) - 1).astype(np.uint8)[places]
-
-
-def by_category(sample: Sample, fit: Fit, variable: int, lag: int) -> np.ndarray:
+def by_category(readings: Readings, block: Block, variable: int, lag: int) -> np.ndarray:
     """(3, categories): the response and its interval for the category without a column, then for each that has one."""
-    columns = sample.columns[variable]
-    shares = np.array([sample.recorded(column, lag).mean() for column in columns])
+    columns, ruler = readings.columns[variable], readings.ruler
     indicators = np.eye(len(columns) + 1)[:, 1:]
-    lines = np.concatenate([fit.design.find([column], Kind.LINE, lag) for column in columns])
-    return fit.intervals(lines, (indicators - shares) / sample.scales[columns], robust=True)
+    lines = np.concatenate([block.lines(column, lag) for column in columns])
+    return block.intervals(lines, (indicators - ruler.means[columns]) / ruler.units[columns], robust=True)

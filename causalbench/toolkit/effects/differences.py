@@ -1,6 +1,6 @@
 """Which edges differ between two parts of a recording.
 
-Each effect gets the same regression in both parts. An edge's p-value is a weighted Bonferroni bound over the tests
+Each effect gets an equation with the same causes in both parts. An edge's p-value is a weighted Bonferroni bound over the tests
 that its slope differs at its strongest lag, at any one lag and at all lags together, and that its curve differs. The
 false discovery rate is controlled by Benjamini and Hochberg's rule with weights: half is spread over all edges, and
 half over those that exist in the two parts taken together.
@@ -12,10 +12,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalbench.data.graph import Graph, benjamini_hochberg
+from causalbench.toolkit.effects.block import FEWEST_SPARE_ROWS, Block, share
 from causalbench.toolkit.effects.contrast import Contrast
-from causalbench.toolkit.effects.growth import FEWEST_SPARE_ROWS, if_bent, with_bends, with_lines
-from causalbench.toolkit.effects.regression import Design, Fit, Kind, share
-from causalbench.toolkit.effects.sample import Sample
+from causalbench.toolkit.effects.equation import Equation, Equations
+from causalbench.toolkit.effects.estimates import causes_of
 
 # Each test's share of the error rate. Most changes scale an edge, which its strongest lag shows best.
 _STRONGEST_LAG, _ANY_LAG, _ALL_LAGS, _CURVE = 0.5, 0.15, 0.2, 0.15
@@ -30,85 +30,70 @@ MEASURES = (
 
 
 class Differences:
-    """`graphs` are a method's for each part, and tell which causes to hold fixed. Their lags are in the user's rows."""
+    """`graphs` are a method's for each part, and tell which causes to hold fixed. The parts share their ruler."""
 
-    def __init__(
-        self, parts: Sequence[Sample], graphs: Sequence[Graph], subjects: Sequence[np.ndarray] | None, stride: int
-    ) -> None:
-        self._parts, self._subjects, self._stride = parts, subjects, stride
+    def __init__(self, parts: Sequence[Equations], graphs: Sequence[Graph], subjects: Sequence[np.ndarray] | None) -> None:
+        self._parts, self._subjects, readings = parts, subjects, parts[0].readings
+        self._columns, self._units = readings.columns, readings.ruler.units
         self._open = ~np.any([graph.ruled_out for graph in graphs], axis=0) & ~np.eye(len(graphs[0].names), dtype=bool)
-        self._strengths = np.nan_to_num(np.max([graph.scores for graph in graphs], axis=0))
-        self._found_at = np.full(self._open.shape, -1)
-        """The lag of each edge that the method found in either part, and else -1."""
-        for graph in graphs:
-            if (found := graph.significant()) is not None and graph.lags is not None:
-                usable = found & (graph.lags <= parts[0].depth * stride)
-                self._found_at[usable] = (graph.lags[usable] / stride).round()
+        first, second = map(causes_of, graphs)
+        surer = (first >= 0) & ((second < 0) | (graphs[0].scores >= graphs[1].scores))
+        self._causes = np.where(surer, first, second)
 
     def by_edge(self) -> dict[str, np.ndarray]:
         """The `MEASURES` of each edge. They are NaN where it is ruled out, or the rows are too few."""
         arrays: dict[str, np.ndarray] = defaultdict(lambda: np.full(self._open.shape, np.nan))
         for target in np.flatnonzero(self._open.any(axis=0)).tolist():
-            models = [self._fits(target, column) for column in self._parts[0].columns[target]]
+            found = self._causes[:, target]
+            models = [[part.of(column, found) for part in self._parts] for column in self._columns[target].tolist()]
+            if min(equation.freedom for pair in models for equation in pair) < FEWEST_SPARE_ROWS:
+                continue
             for source in np.flatnonzero(self._open[:, target]).tolist():
-                for name, value in self._compare(models, source, target).items():
+                for name, value in self._compare([self._blocks(pair, source, found[source]) for pair in models], source, target).items():
                     arrays[name][source, target] = value
         tested, present = ~np.isnan(arrays["p_value"]), arrays["present"] > 0
         weights = (1 + present * tested.sum() / present.sum()) / 2 if present.any() else 1
         arrays["q_value"] = benjamini_hochberg(arrays["p_value"] / weights).clip(arrays["p_value"], 1)
         return {name: arrays[name] for name in MEASURES}
 
-    def _fits(self, target: int, column: int) -> list[Fit]:
-        """One for each part, with the same inputs."""
-        lags, first = self._found_at[:, target], self._parts[0]
-        needed = (lags >= 0) | (np.array(first.series.roles) == "control")
-        variables = first.affordable(target, needed, self._strengths[:, target], min(len(p.rows) for p in self._parts))
-        fits = [
-            Fit(Design.of(part.lines(variables)), part.at(column)).extended(part.lines(np.flatnonzero(lags == 0), [0]))
-            for part in self._parts
-        ]
-        # Without its spline, an unchanged bent edge would seem to differ wherever its cause has moved.
-        for source in (one for one in variables if lags[one] >= 0):
-            sides = list(zip(self._parts, fits, strict=True))
-            if any(if_bent(part, fit, source, lags[source]) for part, fit in sides):
-                fits = [with_bends(part, fit, source, lags[source]) for part, fit in sides]
-        return fits
+    def _blocks(self, equations: Sequence[Equation], source: int, lag: int) -> tuple[list[Block], bool]:
+        """One for each part, and whether they are bent. Without its bends, an unchanged curve would seem to differ
+        wherever its cause has moved."""
+        if lag >= 0:
+            blocks = [next(equation.blocks({source: lag}, bent=True)) for equation in equations]
+            if any(block.is_bent for block in blocks):
+                return blocks, True
+        return [next(equation.blocks({source: lag if lag >= 0 else 1})) for equation in equations], False
 
-    def _compare(self, models: Sequence[Sequence[Fit]], source: int, target: int) -> dict[str, float]:
-        """`models` has a pair of fits for each of the target's columns."""
-        sample = self._parts[0]
-        models = [
-            [with_lines(part, fit, source, 1) for part, fit in zip(self._parts, fits, strict=True)] for fits in models
-        ]
-        if min(fit.freedom for fits in models for fit in fits) < FEWEST_SPARE_ROWS:
+    def _compare(self, models: Sequence[tuple[list[Block], bool]], source: int, target: int) -> dict[str, float]:
+        """`models` has a pair of blocks for each of the target's columns."""
+        if min(block.freedom for blocks, _ in models for block in blocks) < FEWEST_SPARE_ROWS:
             return {}
-        measures = min((self._test(fits, source, target) for fits in models), key=lambda one: one["p_value"])
+        measures = min((self._test(*model, source, target) for model in models), key=lambda one: one["p_value"])
         measures["p_value"] = min(1.0, len(models) * measures["p_value"])
-        for name, fits in zip(("share_first", "share_second"), zip(*models, strict=True), strict=True):
-            measures[name] = share(fits, sample.columns[source])
+        for side, name in enumerate(("share_first", "share_second")):
+            measures[name] = share([blocks[side] for blocks, _ in models])
         return measures
 
-    def _test(self, fits: Sequence[Fit], source: int, target: int) -> dict[str, float]:
-        sample, design = self._parts[0], fits[0].design
-        positions = design.find(sample.columns[source])
-        kinds, _, lags = design.terms[positions].T
-        contrast = Contrast(fits, positions, self._subjects)
-        lines, bends = np.flatnonzero(kinds == Kind.LINE), np.flatnonzero(kinds == Kind.BEND)
-        strongest = lags[bends[0]] if len(bends) else lags[lines[contrast.presence[lines].argmax()]]
+    def _test(self, blocks: Sequence[Block], bent: bool, source: int, target: int) -> dict[str, float]:
+        shared = np.intersect1d(*(block.terms.lags for block in blocks))
+        places = [np.append(block.lines(lag=shared), block.bends() if bent else []).astype(int) for block in blocks]
+        contrast, lags = Contrast(blocks, places, self._subjects), blocks[0].terms.lags[places[0]]
+        lines = np.arange(len(blocks[0].lines(lag=shared)))
+        strongest = lags[-1] if bent else lags[contrast.presence.argmax()]
 
-        each_lag = np.unique(lags[lines])
-        shares = _ANY_LAG / len(each_lag) + _STRONGEST_LAG * (each_lag == strongest)
-        by_lag = np.array([contrast.p_value(lines[lags[lines] == lag]) for lag in each_lag]) / shares
+        shares = _ANY_LAG / len(shared) + _STRONGEST_LAG * (shared == strongest)
+        by_lag = np.array([contrast.p_value(lines[lags[lines] == lag]) for lag in shared]) / shares
         curve = contrast.p_value(np.flatnonzero(lags == strongest)) / _CURVE
-        lag = each_lag[by_lag.argmin()] if by_lag.min() < _CLEARLY_ELSEWHERE else strongest
+        lag = shared[by_lag.argmin()] if by_lag.min() < _CLEARLY_ELSEWHERE else strongest
         measures = {
-            "lag": lag * self._stride,
+            "lag": lag,
             "p_value": min(by_lag.min(), contrast.p_value(lines) / _ALL_LAGS, curve),
             "present": contrast.presence.max() > _PRESENT,
         }
-        if len(sample.columns[source]) == len(sample.columns[target]) == 1:
+        if len(self._columns[source]) == len(self._columns[target]) == 1:
             (line,) = lines[lags[lines] == lag]
-            units = sample.scales[sample.columns[target][0]] / sample.scales[sample.columns[source][0]]
+            units = self._units[self._columns[target][0]] / self._units[self._columns[source][0]]
             sizes = np.array([contrast.first[line], contrast.second[line], *contrast.interval(line)]) * units
             measures |= zip(MEASURES[1:], sizes, strict=False)
         return measures

@@ -13,8 +13,6 @@ class Legend:
     """The category that has no column, and then those that do."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of a group's columns."""
-    stride: int = 1
-    """The user's rows to one of the series'."""
 
     def columns(self, variable: str) -> list[str]:
         if variable in self.categories:

@@ -1,33 +1,26 @@
 """Whether a slope is the same in the first half of each trial as in the second."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from causalbench.toolkit.effects.regression import Fit, Inputs, Kind
-from causalbench.toolkit.effects.sample import Sample
+from causalbench.toolkit.effects.equation import Equation
+from causalbench.toolkit.model.terms import MANY_LAGS, NUISANCE, Shape, Terms
 
 
-class Halves:
-    def __init__(self, sample: Sample) -> None:
-        calendar = sample.series.calendar
-        trials, steps = np.unique(calendar.trials[sample.rows], return_inverse=True)[1], calendar.steps[sample.rows]
-        middles = np.bincount(trials, steps) / np.bincount(trials)
-        self._late = (steps > middles[trials])[:, None] - 0.5
-        self.exist = bool(np.ptp(self._late))
-        """False if every trial has only one window."""
+def changes_between_halves(equation: Equation, influences: Sequence[np.ndarray]) -> Iterator[tuple[float, float]]:
+    """For lines with these weights on the goal: how much steeper each is in the second half, and the p-value.
 
-    def changes(self, fit: Fit, lines: np.ndarray) -> Iterator[tuple[float, float]]:
-        """For the line at each of these positions: how much steeper it is in the second half, and the p-value.
-
-        Only the part of the cause that the other inputs leave open is split, so a change in another edge is not taken
-        for one in this.
-        """
-        design = fit.design
-        own_parts = (design.influence(line) / design.inverse[line, line] for line in lines[:, None])
-        offers = chain([self._late], (self._late * own_part for own_part in own_parts))
-        rests = design.unexplained(Inputs.of(offer, Kind.NUISANCE) for offer in offers)
-        stepped = fit.remainder().extended(next(rests))
-        for split in map(stepped.extended, rests):
-            yield split.coefficients[1], split.p_value(np.array([1]))
+    Only the part of the cause that the other terms leave open is split, so a change in another edge is not taken for
+    one in this. There is no answer if every trial has only one row.
+    """
+    rows, roots = equation.readings.rows, equation.roots
+    trials, steps = rows.timeline.trials[rows.rows], rows.timeline.calendar.steps[rows.rows]
+    middles = np.bincount(trials, steps) / np.maximum(np.bincount(trials), 1)
+    late = (steps > middles[trials]) - 0.5
+    if not (influences and np.ptp(late)):
+        return
+    own_parts = (one / (one @ one) / np.where(roots > 0, roots, np.inf) for one in influences)
+    splits = [Terms.of(np.array([late, late * one]), NUISANCE, MANY_LAGS, Shape.OF_TIME, 1.0) for one in own_parts]
+    for block in equation.with_more([(np.empty(0, int), split) for split in splits]):
+        yield block.estimates[1], block.p_value(np.array([1]))

@@ -82,7 +82,7 @@ def _stands_apart(levels: np.ndarray) -> bool:
 
 
 def _blank_outages(columns: dict[str, np.ndarray]) -> None:
-    """A run of zeros in a measurement is an outage if all columns share it, or if it is far off and none responds."""
+    """A run of zeros is an outage if all columns share it. In one column alone, it may be a pump that stopped."""
     zeros = {name: column == 0 for name, column in columns.items()}
     in_runs = [name for name in columns if (zeros[name][1:] & zeros[name][:-1]).any()]
     varying = [name for name in in_runs if pd.unique(columns[name]).size > _MEASURED]
@@ -93,10 +93,6 @@ def _blank_outages(columns: dict[str, np.ndarray]) -> None:
     # Counts and rain are often zero all at once, but then each is also zero on its own.
     struck = [name for name in varying if zeros[name][~silent].sum() < 0.01 * len(silent)]
     outages = {name: zeros[name] & silent for name in struck if len(struck) > 1 and _is_outage(silent)}
-    if not outages:
-        apart = [name for name in varying if _is_outage(zeros[name]) and _stands_apart(_sizes(columns[name]))]
-        others = [np.where(zeros[name], np.nan, one) if name in apart else one for name, one in columns.items()]
-        outages = {name: zeros[name] for name in apart if not any(_responds(one, zeros[name]) for one in others)}
     for name, rows in outages.items():
         columns[name][rows] = np.nan
     if outages:
@@ -108,16 +104,6 @@ def _is_flat(column: np.ndarray) -> bool:
     return not np.fmax.reduce(column) > np.fmin.reduce(column)
 
 
-def _sizes(column: np.ndarray) -> np.ndarray:
-    return np.unique(np.abs(column[~np.isnan(column)]))
-
-
 def _is_outage(rows: np.ndarray) -> bool:
     runs = np.count_nonzero(np.diff(rows.astype(int), prepend=0) > 0)
     return bool(0 < _SHORTEST_OUTAGE * runs <= rows.sum() <= _MOST_OUT * len(rows))
-
-
-def _responds(column: np.ndarray, rows: np.ndarray) -> bool:
-    """Whether the column's level in these rows is off by more than its usual deviation, as when a pump stops."""
-    during, otherwise = pd.Series(column[rows]), pd.Series(column[~rows])
-    return bool(abs(during.mean() - otherwise.mean()) > otherwise.std())

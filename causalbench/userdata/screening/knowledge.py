@@ -61,7 +61,7 @@ class Knowledge:
         series = series.replace(roles=[self._role(*one) for one in zip(series.names, series.roles, strict=True)])
         if not self.possible(series).any():
             raise InputError("no edge is left to look for; loosen --exogenous, --controls, --targets or --forbid")
-        return series
+        return series.replace(forbidden=self._forbidden(series)) if self.forbid else series
 
     def _role(self, name: str, given: str) -> str:
         if name in self.controls:
@@ -74,10 +74,6 @@ class Knowledge:
         """The edges to look for, in a series that has its roles."""
         roles = np.array(series.roles)
         return np.outer(roles != "control", roles == "ordinary") & ~self._forbidden(series)
-
-    def impossible(self, series: Series) -> np.ndarray:
-        """The edges known not to exist, as against those that are only not asked for."""
-        return self._forbidden(series) | (np.array(series.roles) == "exogenous")
 
     def _forbidden(self, series: Series) -> np.ndarray:
         places = {name: place for place, name in enumerate(series.names)}

@@ -12,12 +12,6 @@ from causalbench.data.graph import Graph
 from causalbench.data.series import Series
 
 
-def signatures(standard: np.ndarray) -> np.ndarray:
-    """A number for each standardised column that its sign does not change, and that two columns hardly ever share."""
-    weights = np.cos(np.arange(len(standard)))
-    return np.array([np.nansum(column**2 * weights) + abs(np.nansum(column * weights)) for column in standard.T])
-
-
 def columns_in_own_order(variables: Mapping[str, Sequence[int]], keys: np.ndarray) -> dict[str, list[int]]:
     """The variables and the columns of each, both ordered by the columns' `keys`."""
     members = {name: sorted(columns, key=lambda column: keys[column]) for name, columns in variables.items()}

@@ -36,7 +36,7 @@ class Recording:
         groups = {column: name for column, name in columns if column != name}
         types, roles = ([each[owner] for owner in series.owners] for each in (series.types, series.roles))
         names = [column for column, _ in columns]
-        return cls(series.replace(names=names, widths=None, types=types, roles=roles), groups)
+        return cls(series.replace(names=names, widths=None, types=types, roles=roles, forbidden=None), groups)
 
     @property
     def rows(self) -> int:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalbench.notices import listed, notice
+from causalbench.toolkit.prepare.derived import find_derived
 
 _ROUNDING = 1e-13
-_COLLINEAR = 1e-6
-"""The share of variance that a combination of columns may leave and still count as exact; room for rounded copies."""
 
 
 def find_flat(values: np.ndarray, names: Sequence[str]) -> list[str]:
@@ -23,39 +22,11 @@ def find_flat(values: np.ndarray, names: Sequence[str]) -> list[str]:
     return found
 
 
-def find_collinear(standard: np.ndarray, names: Sequence[str]) -> list[str]:
-    """Columns to leave out so that the rest are linearly independent. `standard` holds standardised columns.
-
-    The column that weighs most in the dependence goes, which is the sum rather than a term of it. Of equals, the
-    last by name goes. Neither depends on the order of the columns or on their units.
-    """
-    complete = ~np.isnan(standard).any(axis=1)
-    rows = standard if complete.all() else standard[complete]
-    if len(rows) < len(names) + 5:
-        return []  # So few rows make any columns look dependent.
-    means = rows.mean(axis=0)
-    covariance = rows.T @ rows / len(rows) - np.outer(means, means)
-    variances, axes = np.linalg.eigh(covariance)
-    null = axes[:, variances < _COLLINEAR]
-    dropped: list[int] = []
-    for _ in range(null.shape[1]):
-        weights = np.sum(null**2, axis=1)
-        column = max(np.flatnonzero(weights > 0.999 * weights.max()).tolist(), key=lambda column: names[column])
-        null = null - np.outer(null @ null[column], null[column]) / weights[column]
-        dropped.append(column)
-    if not dropped:
+def find_computed(standard: np.ndarray, names: Sequence[str]) -> list[str]:
+    """The copies, totals and moving means among standardised columns. If too few others are left, they stay."""
+    derived = find_derived(standard.T, names)
+    if len(names) - len(derived) < 2:
         return []
-    kept = [column for column in range(len(names)) if column not in dropped]
-    mixtures = np.linalg.lstsq(covariance[np.ix_(kept, kept)], covariance[np.ix_(kept, dropped)])[0]
-    for column, mixture in zip(dropped, mixtures.T, strict=True):
-        sources = sorted(names[kept[other]] for other in np.flatnonzero(np.abs(mixture) > 0.003))
-        notice(f"left out {names[column]!r}: {_relation(sources)}")
-    return [names[column] for column in dropped]
-
-
-def _relation(sources: Sequence[str]) -> str:
-    if not sources:
-        return "constant in the rows that have no missing value"
-    if len(sources) == 1:
-        return f"a duplicate of {sources[0]!r} up to its units, so either may be behind that one's edges"
-    return f"collinear with {listed(sources)}, so it may be behind their edges"
+    for one in derived:
+        notice(f"left out {names[one.column]!r}: {one.relation(names)}")
+    return [names[one.column] for one in derived]

@@ -8,23 +8,22 @@ from causalbench.data.series import Series
 from causalbench.errors import InputError
 from causalbench.notices import listed
 from causalbench.plugin.method import SeriesMethod
-from causalbench.toolkit.adjust import Adjusted, adjust
 from causalbench.toolkit.effects.legend import Legend
-from causalbench.userdata.screening.assumptions import note_drift
+from causalbench.toolkit.prepare.columns import signatures
 from causalbench.userdata.screening.categories import with_indicators
 from causalbench.userdata.screening.knowledge import Knowledge
 from causalbench.userdata.screening.length import FEWEST_WINDOWS, blame, check_upright, find_shortage, note_wide_trials
 from causalbench.userdata.screening.limits import check_lags
-from causalbench.userdata.screening.order import columns_in_own_order, grouped, signatures
+from causalbench.userdata.screening.order import columns_in_own_order, grouped
 from causalbench.userdata.screening.recording import Recording
-from causalbench.userdata.screening.redundancy import find_collinear, find_flat
+from causalbench.userdata.screening.redundancy import find_computed, find_flat
 
 
 @dataclass(frozen=True)
 class Screened:
     recording: Recording
     """Without the columns that no method could use, and in the user's order."""
-    adjusted: Adjusted
+    series: Series
     """Its variables are grouped, have their roles, and are in an order of their own."""
     knowledge: Knowledge
     legend: Legend
@@ -32,30 +31,22 @@ class Screened:
     @property
     def names(self) -> list[str]:
         """The variables of the result, in the user's order."""
-        roles = dict(zip(self.adjusted.series.names, self.adjusted.series.roles, strict=True))
+        roles = dict(zip(self.series.names, self.series.roles, strict=True))
         return [name for name in self.recording.variables if roles[name] != "control"]
 
     def by_column(self, series: Series) -> Recording:
-        """One of the adjusted series with each column a variable, under the name that the user knows it by."""
+        """A form of `series` with each column a variable, under the name that the user knows it by."""
         names = [column for name in series.names for column in self.legend.columns(name)]
         separate = Recording.of(series).series
         gaps = len(series.trajectories) - len(np.unique(series.calendar.trials))
         return Recording(separate.replace(names=names) if len(set(names)) == len(names) else separate, gaps=gaps)
 
 
-def screen(
-    recording: Recording,
-    method: SeriesMethod,
-    lags: int,
-    knowledge: Knowledge,
-    kinds: tuple[str, ...],
-    *,
-    difference: bool,
-) -> Screened:
-    """The recording made fit for the method, with these `kinds` of flaw allowed for."""
+def screen(recording: Recording, method: SeriesMethod, lags: int, knowledge: Knowledge, *, difference: bool) -> Screened:
+    """The recording made fit for the method."""
     recording = _usable(recording, method, lags, difference)
     expanded = with_indicators(recording)
-    members = columns_in_own_order(expanded.variables, signatures(_values(expanded.series.standardized())))
+    members = columns_in_own_order(expanded.variables, signatures(_values(expanded.series.standardized()).T))
     members |= {name: expanded.variables[name] for name in expanded.labels}
     series = knowledge.assign(grouped(expanded.series, members))
     check_lags(lags, series.n_columns)
@@ -65,17 +56,12 @@ def screen(
             "--method such as the default, or merge its categories into two"
         )
 
-    adjusted = adjust(series, kinds)
     groups = {
         name: [expanded.series.names[one] for one in members[name]]
         for name in set(recording.groups.values()) & {*members}
     }
     units = {name: unit for name, unit in recording.units.items() if name in members and name not in groups}
-    screened = Screened(recording, adjusted, knowledge, Legend(units, expanded.labels, groups, adjusted.stride))
-    analysed = screened.by_column(adjusted.series)
-    _require_windows(analysed, method, lags)
-    note_drift(analysed.series, differenced=difference)
-    return screened
+    return Screened(recording, series, knowledge, Legend(units, expanded.labels, groups))
 
 
 def _usable(recording: Recording, method: SeriesMethod, lags: int, difference: bool) -> Recording:
@@ -88,16 +74,15 @@ def _usable(recording: Recording, method: SeriesMethod, lags: int, difference: b
     recording = _without(recording, find_flat(_values(recording.series), recording.series.names))
     if difference:
         recording = recording.differenced()
-    # Adjustment may fill missing cells, but it adds no rows.
     if recording.series.count_windows(lags, complete=False) < FEWEST_WINDOWS:
-        _require_windows(recording, method, lags)
+        require_windows(recording, method, lags)
     if difference:
         recording = _without(recording, find_flat(_values(recording.series), recording.series.names))
     standard = recording.series.standardized()
-    return _without(recording, find_collinear(_values(standard), standard.names))
+    return _without(recording, find_computed(_values(standard), standard.names))
 
 
-def _require_windows(recording: Recording, method: SeriesMethod, lags: int) -> None:
+def require_windows(recording: Recording, method: SeriesMethod, lags: int) -> None:
     if shortage := find_shortage(recording, lags):
         # The method's own reason has the number of rows that would really do.
         raise InputError((method.decline(recording.series) or shortage) + blame(recording))

@@ -7,7 +7,7 @@ Stages = Sequence[Sequence[cb.Part]]
 
 
 class Adjusted(cb.SeriesMethod):
-    """Any series method, on data adjusted as for `ciln-plus`: for cycles, trends, subjects, gaps and other flaws.
+    """Any series method, on the data less the nuisance that `ciln-plus` allows for: cycles, trends and levels.
 
     Write `adjusted:method=granger`, or with the method's own options `adjusted:method="ciln:lags=2,restarts=3"`.
     The method keeps its stages and units. The data are adjusted once, as this `adjust` says, whatever its own says.
@@ -37,6 +37,10 @@ class Adjusted(cb.SeriesMethod):
     @property
     def effects(self) -> Any:  # type: ignore[override]
         return getattr(self.inner, "effects", None)
+
+    @property
+    def takes_terms(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.inner, "takes_terms", False))
 
     def decline(self, series: cb.Series) -> str | None:
         return self.inner.decline(series) if self.inner.kind == self.kind else f"{self.inner.name} is for pairs"

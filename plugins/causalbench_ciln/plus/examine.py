@@ -1,88 +1,110 @@
-"""Testing every source against each target of a unit, given the targets' networks."""
+"""Fitting some targets, and testing every source against each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import logsumexp
 
-import causalbench as cb
-from causalbench_ciln.plus.coincidence import excess_scatter
-from causalbench_ciln.plus.controls import choose_controls
-from causalbench_ciln.plus.evidence import Prober
-from causalbench_ciln.plus.fitting import Fit, predict
-from causalbench_ciln.plus.layout import Layout
-from causalbench_ciln.plus.recipe import Recipe
-from causalbench_ciln.plus.steady import is_short, weigh_steadily
-from causalbench_ciln.plus.training import Goals, Trained, as_seen
-from causalbench_ciln.windows import Windows
+from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.fit import Dictionary, Model
+from causalbench.toolkit.model.terms import NUISANCE, lag_chance
+from causalbench_ciln.plus.alternatives import KINDS, Alternative, Picked, alternatives, terms_of
+from causalbench_ciln.plus.edge_test import NullModel, Outcome
+from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
-# A source that gives no network this much is taken to play no part in the prediction.
-_MUTED_NATS = 0.02
+_BATCH_VALUES = 500_000
+_INDEX_BENDS, _ROWS_PER_INDEX_BEND = 3, 50
 
 
-def examine(
-    series: cb.Series, layout: Layout, inputs: Mapping[str, Any], stacks: Iterable[Trained], recipe: Recipe
-) -> dict[str, np.ndarray]:
-    """Arrays with a row for each target column and a column for each source column; some have lags as well."""
-    lag_weights, pilot = inputs["lag_weights"], inputs["stage"] == "pilot"
-    windows, owners, recorded, past = layout.windows, layout.owners, layout.recorded, layout.past()
-    ranker = Prober(past, owners, lag_weights)
-    recorded_past = past if recorded.all() else np.ascontiguousarray(past[..., recorded])
-    tester = ranker if recorded.all() else Prober(recorded_past, owners, lag_weights)
-    found, short = defaultdict(list), is_short(series)
-    for trained in stacks:
-        sparse = trained.sparse
-        for target, nats, muted, predictions in _held_out_predictions(layout, trained, lag_weights, recipe):
-            values = windows.features[windows.ends, target, 0].astype(np.float64)
-            adjuster = choose_controls(past, nats, owners, target, sparse=sparse)
-            ranked = tested = ranker.weigh(values, predictions, muted, adjuster, sparse=sparse)
-            if tester is not ranker:
-                adjuster = choose_controls(recorded_past, nats, owners, target, sparse=sparse)
-                tested = tester.weigh(values[recorded], predictions[:, recorded], muted, adjuster, sparse=sparse)
-            controlled = nats
-            if short:
-                tested, controlled = weigh_steadily(tester, recorded_past, values[recorded], owners, target)
-                adjuster = choose_controls(recorded_past, controlled, owners, target)
-            arrays = {"controlled": controlled, "beyond": tested.beyond}
-            if not pilot:
-                arrays |= {"overall": tested.overall, "learned": tested.learned, "miss": tested.miss.astype(np.float32)}
-                arrays |= {"nats": nats, "ranking": ranked.overall, "classical": ranked.classical}
-                arrays |= {"by_lag": tested.by_lag, "scatter": excess_scatter(recorded_past, tested, adjuster, owners)}
-            for name, array in arrays.items():
+def examine(inputs: Dictionary, targets: np.ndarray) -> dict[str, np.ndarray]:
+    """Arrays with a row for each target column. Most have a column for each source column."""
+    found = defaultdict(list)
+    for some in np.split(targets, range(TARGETS_PER_STACK, len(targets), TARGETS_PER_STACK)):
+        models = [Model(inputs, target, inputs.prepared.scaled[target]) for target in some]
+        for model, interplay in zip(models, learn(models), strict=True):
+            noise = {"scores": model.noise.scores.astype(np.float32), "noise": _noise_facts(model)}
+            for name, array in (_test_sources(model, interplay) | noise).items():
                 found[name].append(array)
-    return {name: np.array(arrays) for name, arrays in found.items()} | {"rows": layout.rows[recorded]}
+    return {name: np.array(arrays) for name, arrays in found.items()}
 
 
-def _held_out_predictions(
-    layout: Layout, trained: Trained, lag_weights: np.ndarray, recipe: Recipe
-) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each target, its nats by (column, lag), the variables it uses, and its predictions with all and without each."""
-    fitted, owners, seen_owners = trained.fit, layout.owners, layout.owners[trained.columns]
-    members = len(fitted.nats) // len(trained.targets)
-    seen, member = as_seen(layout.windows, trained.columns, recipe), trained.folds % members
-    goals = Goals.of(layout.windows, trained.targets, lag_weights, members, recipe)
-    for index, target in enumerate(trained.targets):
-        networks = members * index + np.arange(members)
-        nats = np.zeros((len(owners), seen.lags))
-        nats[trained.columns] = fitted.nats[networks].mean(axis=0).T
-        used = (seen_owners == owners[target]) | (fitted.nats[networks].max(axis=(0, 1)) > _MUTED_NATS)
-        muted = np.unique(seen_owners[used])
-        predictions = _cross_predict(fitted, networks, seen, member, seen_owners == muted[:, None])
-        predictions = predictions * goals.scales[index, member, 0]
-        # Persistence is the target's own contribution, so the prediction without the target goes without it.
-        predictions[np.append(True, muted != owners[target])] += np.choose(member, goals.bases[index])
-        yield target, nats, muted, predictions
+def _noise_facts(model: Model) -> np.ndarray:
+    residuals, roots = model.noise.residuals[model.seen], model.noise.roots[model.seen]
+    kinds = [model.family.kind == kind for kind in ("count", "binary")]
+    return np.array([np.log(residuals.var() + 1e-9) / 4, roots.std() / roots.mean(), model.levelled, *kinds])
 
 
-def _cross_predict(
-    fitted: Fit, networks: np.ndarray, windows: Windows, folds: np.ndarray, muted_columns: np.ndarray
-) -> np.ndarray:
-    """Each fold is predicted by the network that held it out: in full, and then without each set of columns."""
-    predictions = np.empty((1 + len(muted_columns), len(windows)), np.float32)
-    muted = np.tile(muted_columns, windows.lags)
-    for fold, network in enumerate(networks):
-        held_out = np.flatnonzero(folds == fold)
-        for rows in np.split(held_out, np.arange(512, len(held_out), 512)):
-            predictions[:, rows] = predict(fitted.networks, network, windows.past(rows), muted)
-    return predictions
+def _test_sources(model: Model, interplay: Interplay) -> dict[str, np.ndarray]:
+    inputs, count = model.inputs, len(model.inputs.shapes)
+    sets = alternatives(inputs)
+    outcome, picked = Outcome(*np.zeros((4, count, len(sets)))), Picked(*np.ones((3, count)))
+    savings = np.zeros((count, 2))
+    levelled = np.isin(np.arange(count), inputs.prepared.nuisance.levels)
+    size = max(1, _BATCH_VALUES // (inputs.each * len(inputs.rows)))
+    for sources, null, learned, saved in _null_models(model, interplay):
+        savings[sources] = saved
+        for alike in (sources[levelled[sources]], sources[~levelled[sources]]):
+            for some in (alike[start : start + size] for start in range(0, len(alike), size)):
+                terms, scanned = terms_of(inputs, some, model.target, null.noise, learned)
+                tested = null.test(terms, [one.places for one in sets], levelled[some[0]])
+                for whole, part in zip((*outcome, *picked), (*tested, *scanned), strict=True):
+                    whole[some] = part
+    deepest, used = np.zeros(count + 1), model.terms[model.selection.taken]
+    np.maximum.at(deepest, used.columns, used.lags)
+    return _merged(sets, outcome, picked) | {"savings": savings, "nats": interplay.nats, "deepest": deepest[:-1]}
+
+
+def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarray, NullModel, np.ndarray, np.ndarray]]:
+    """Source columns, the model without them, what the networks make of them, and the cost that they save.
+
+    The sources that neither the model nor the networks use all share one null model.
+    """
+    inputs, terms, owners = model.inputs, model.terms, model.owners[:-1]
+    others = inputs.prepared.varies & (owners != owners[model.target])
+    in_model = np.isin(owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]])
+    used = others & (in_model | np.isin(owners, list(interplay.without)))
+    for variable in [None, *np.unique(owners[used]).tolist()]:
+        sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
+        if not len(sources):
+            continue
+        selection, noise, saved = model.selection, model.noise, np.zeros(2)
+        if variable is not None and in_model[sources[0]]:
+            selection = model.without(variable)
+            with_more_nuisance = selection.without(model.made_from(variable), free=np.ones(len(terms), bool))
+            noise, saved = model.noise_of(selection), np.array([selection.cost, with_more_nuisance.cost])
+            saved -= model.selection.cost
+
+        # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
+        index, prediction = model.fitted(selection), interplay.without.get(variable, interplay.prediction)
+        bends = Bends(index, min(_INDEX_BENDS, len(index) // _ROWS_PER_INDEX_BEND))(index)
+        beyond = inputs.less_periods(np.vstack([bends, prediction]) if interplay.without else bends)
+        nuisance = terms.columns == NUISANCE
+        controls = np.vstack([terms.values[selection.taken & ~nuisance], inputs.less_levels(beyond, model.target)])
+        null = NullModel(model, noise, terms.values[selection.taken & nuisance], controls)
+        yield sources, null, inputs.less_periods(interplay.prediction - prediction), saved
+
+
+def _merged(sets: list[Alternative], outcome: Outcome, picked: Picked) -> dict[str, np.ndarray]:
+    kinds, evidence = np.array([one.kind for one in sets]), outcome.evidence
+    delay, product, network = kinds == "delay", kinds == "product", kinds == "network"
+    # Each fold's network learned on the other fold. That ties the folds, and at most doubles the variance.
+    evidence[:, network] *= (outcome.signs[:, network] > 0) / 2
+    chances = np.tile([one.chance for one in sets], (len(evidence), 1))
+    chances[:, delay] *= lag_chance(picked.delays)[:, None]
+    chances[:, product] *= picked.product_chances[:, None]
+    lags = np.tile([one.lag for one in sets], (len(evidence), 1))
+    lags[:, delay], lags[:, product] = picked.delays[:, None], picked.product_lags[:, None]
+    support = evidence + np.log(chances)
+    # The corrections guard a p-value, but blur the comparison of lags.
+    likeliest = np.where(lags > 0, outcome.classical + np.log(chances), -np.inf).argmax(axis=1, keepdims=True)
+    profile = np.flatnonzero(kinds == "line")[1::3], np.flatnonzero(kinds == "lines")[1:2]
+    signed = outcome.signs * np.sqrt(outcome.shares)
+    return {
+        "evidence": np.maximum(logsumexp(support, axis=1), 0),
+        "classical": np.maximum(logsumexp(outcome.classical, axis=1, b=chances), 0),
+        "by_kind": np.column_stack([support[:, kinds == kind].max(axis=1, initial=-10) for kind in KINDS]),
+        "share": np.take_along_axis(outcome.shares, support.argmax(axis=1, keepdims=True), axis=1)[:, 0],
+        "lag": np.take_along_axis(lags, likeliest, axis=1)[:, 0],
+        "profile": signed[:, [*np.resize(profile[0], 3), *profile[1]]],
+    }

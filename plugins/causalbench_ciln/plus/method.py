@@ -1,101 +1,122 @@
-"""The method `ciln-plus`. `plan` gives its stages."""
+"""The method `ciln-plus`: prepare, fit, test and judge."""
 
+import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
 from causalbench_ciln.ciln import CITATION
-from causalbench_ciln.plus.lags import deepest_lag
-from causalbench_ciln.plus.plan import MOST_INPUTS, Plan
-from causalbench_ciln.plus.recipe import Recipe
-from causalbench_ciln.stack import FEWEST_COLUMNS_FOR_A_GPU
-from causalbench_ciln.windows import FEWEST_WINDOWS
+from causalbench_ciln.stack import NETWORKS_PER_STACK
+
+if TYPE_CHECKING:
+    from causalbench.toolkit.model.fit import Dictionary
+    from causalbench.toolkit.prepare.prepared import Prepared
+
+Stages = Sequence[Sequence[cb.Part]]
+
+MOST_COLUMNS, FEWEST_ROWS = 3000, 20
+_MOST_UNITS = 32
+_WORTH_A_MODEL = 3.0
+"""-ln 0.05. Where only some targets are asked for, a source with this much evidence is modelled too, for the judge."""
 
 
 class CilnPlus(cb.SeriesMethod):
-    """Learnable noise with learned curves, lags and prices, and a p-value for every edge.
+    """An additive model and a test for each target, and a probability for each edge from a judge trained on simulations.
 
-    As in `ciln`, a network pays for the information that it takes from each input to predict a target. Here each
-    lag of each source has its own noise scale and its own learned curve, and the price follows the held-out error
-    and the number of windows. A pilot fit finds the lags, and among 50 or more columns a screen first shortlists each
-    target's sources. Every edge is then tested, given the other sources:
+    Each target is modelled by its own past, each source's past (lines, curves and products, out to 100 steps) and
+    nuisance terms for cycles, trends, shifts and levels; see `adjust`. CILN's networks learn beside it what is not
+    additive. The p-value of j -> i compares the model with j against the model without it. A network that was trained
+    on simulated messy systems then weighs all the evidence about the whole graph:
 
-        score[j, i] = -(ln p[j, i] + ln p'[j, i]) / 2 + 30 · (nats that the networks of i take from j)
+        score[j, i] = -ln(1 - probability that j -> i is a direct edge)
 
-    where p is the p-value, and p' is that of the same test if the noise is taken to be constant. What the networks
-    leave unexplained is then searched for links within a step, which add to the score and become arrows at lag 0 if
-    the lags, the shape of the noise or the variables' roles give them a direction. An edge must also pass its test
-    given the present of the target's companions, and given any hidden driver that the residuals show. Among variables
-    that move together, an edge far weaker than its reverse or than its target's strongest is withheld.
+    An edge is asserted if its test passes and its probability is over one half. In the direction that is that likely,
+    the test also counts dependence within a step.
 
-    Cycles, trends and other flaws are first allowed for; see `adjust`. Assumes that causes act on the mean of their
-    effects. The p-values are approximate, and test prediction: measurement noise, coarse sampling, a noise-free system
-    or a driver of only a few series can make a false edge significant. A constant variable scores 0, untested.
-    Columns times lags may be at most 10,000. At most 100,000 evenly spaced windows are used, and at most 15 million
-    divided by that product.
+    The p-values test prediction, which a hidden driver or a noisy sensor can also improve. The probabilities allow for
+    those, as far as the recording resembles some of the simulations. No result depends on the seed. A constant
+    variable scores 0, untested. There may be 3,000 columns. Of a recording with more than 100,000 rows, or with more
+    than about 2 million cells, the models use a sample of the rows.
     """
 
     name = "ciln-plus"
     citation = f"An extension of: {CITATION}"
-    requires = (
-        "causalbench_ciln.cpu.lane_stack",
-        "causalbench_ciln.plus.moments",
-        "scipy.linalg",
-        "scipy.sparse.csgraph",
-        "scipy.special",
-        "scipy.stats",
-    )
+    requires = ("causalbench_ciln.cpu.lane_stack", "causalbench_ciln.plus.examine", "causalbench_ciln.plus.verdict")
     grouped = True
     p_values = True
     effects = "curved"
-    gpu_share = 0.25
-    gpu_by_unit = True
-    gpu_gains_from = FEWEST_COLUMNS_FOR_A_GPU
-
-    recipe = Recipe()
+    takes_terms = True
 
     class Options(cb.AdjustOptions):
         lags: int | None = Field(None, ge=1, le=100)
-        """The deepest lag to consider. By default the networks try up to 10, and a quicker search goes on to 100."""
+        """The deepest lag of a cause. By default 100, or a quarter of the recording or of a trial if that is less."""
 
     def decline(self, series: cb.Series) -> str | None:
-        if reason := too_short(series, 1, FEWEST_WINDOWS):
-            return reason
         if series.n_variables < 2 or "ordinary" not in series.roles:
             return "it needs two variables, and at least one that may have causes"
-        lags = deepest_lag(series, self.options.lags)
-        if series.n_columns * lags > MOST_INPUTS:
-            return f"{series.n_columns} columns at lags={lags} are more than {MOST_INPUTS} inputs; use fewer of either"
+        if series.n_columns > MOST_COLUMNS:
+            return f"{series.n_columns:,} columns are more than {MOST_COLUMNS:,}; use fewer"
+        if (rows := series.count_windows(1, complete=False)) < FEWEST_ROWS:
+            return f"too few rows: it needs {FEWEST_ROWS} that follow another row, and there are {rows}; give more rows"
         return None
 
-    def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
-        return Plan(series, self.options.lags, self.recipe, stages, context.gpu).next_units()
+    def split(self, series: cb.Series, stages: Stages, context: cb.Context) -> list[cb.Unit]:
+        prepared = self._prepared(series, context)
+        columns = prepared.own_order()
+        asked = (np.array(series.roles)[series.owners] != "source")[columns]
+        if not stages:
+            return _units(columns[asked]) if len(np.unique(series.owners[columns])) > 1 else []
+        if len(stages) > 1 or asked.all():
+            return []
+        return _units(columns[~asked & np.isin(columns, _promising(self._inputs(series, context), stages))])
+
+    def run(self, series: cb.Series, context: cb.Context) -> cb.Graph:
+        """With nothing to model, nothing is tested."""
+        nothing = np.zeros((series.n_variables,) * 2)
+        return cb.Graph(nothing, lags=np.nan * nothing, p_values=np.nan * nothing, probabilities=nothing)
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
         from causalbench_ciln.plus.examine import examine
-        from causalbench_ciln.plus.layout import Layout
-        from causalbench_ciln.plus.retest import retest
-        from causalbench_ciln.plus.screen import screen
-        from causalbench_ciln.plus.training import packed, train, unpacked
 
-        inputs = unit.inputs
-        if inputs["stage"] == "screen":
-            return screen(series, inputs)
-        if inputs["stage"] == "retest":
-            return retest(series, inputs)
-        layout = Layout.of(series, inputs)
-        if inputs["task"] == "train":
-            (trained,) = train(layout, inputs, self.recipe, context)
-            return packed(trained)
-        stacks = [unpacked(inputs)] if inputs["task"] == "test" else train(layout, inputs, self.recipe, context)
-        return examine(series, layout, inputs, stacks, self.recipe)
+        return examine(self._inputs(series, context), unit.inputs["targets"])
 
-    def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
-        from causalbench_ciln.plus.findings import Findings
+    def combine(self, series: cb.Series, stages: Stages, context: cb.Context) -> cb.Graph:
         from causalbench_ciln.plus.verdict import as_graph
 
-        by_stage = {parts[0].inputs["stage"]: parts for parts in stages}
-        return as_graph(Findings(series, by_stage["fit"], by_stage.get("retest", ())), self.recipe)
+        inputs = self._inputs(series, context)
+        return as_graph(inputs, _tests(inputs, stages))
+
+    def _prepared(self, series: cb.Series, context: cb.Context) -> "Prepared":
+        from causalbench.toolkit.prepare.pipeline import prepare
+
+        return context.prepared or prepare(series, self.options.adjust)
+
+    def _inputs(self, series: cb.Series, context: cb.Context) -> "Dictionary":
+        from causalbench.toolkit.model.fit import Dictionary
+
+        return Dictionary(self._prepared(series, context), self.options.lags)
+
+
+def _units(targets: np.ndarray) -> list[cb.Unit]:
+    """Each holds whole stacks of networks, two for each target."""
+    stack = NETWORKS_PER_STACK["cpu"] // 2
+    size = stack * max(1, math.ceil(len(targets) / stack / _MOST_UNITS))
+    return [cb.Unit({"targets": targets[start : start + size]}) for start in range(0, len(targets), size)]
+
+
+def _tests(inputs: "Dictionary", stages: Stages) -> dict[str, np.ndarray]:
+    from causalbench_ciln.plus.findings import collect
+
+    parts = [part for stage in stages for part in stage]
+    return collect(inputs, np.concatenate([part.inputs["targets"] for part in parts]), [part.outputs for part in parts])
+
+
+def _promising(inputs: "Dictionary", stages: Stages) -> np.ndarray:
+    """The columns that may act on one that is asked for, at a lag or within a step."""
+    tests, series, varies = _tests(inputs, stages), inputs.prepared.series, inputs.prepared.varies
+    ordinary = (np.array(series.roles)[series.owners] == "ordinary")[varies]
+    evidence = np.maximum(tests["evidence"], tests["same_step"])[:, ordinary]
+    return np.flatnonzero(varies)[evidence.max(axis=1, initial=0) > _WORTH_A_MODEL]

@@ -1,54 +1,42 @@
-"""Giving a direction to the links within a step, where the data or the user can."""
-
-from dataclasses import dataclass
+"""The test of dependence within a step: of what two targets' models leave unexplained in the same row."""
 
 import numpy as np
 
-from causalbench_ciln.plus.findings import Findings
-from causalbench_ciln.plus.shape import evidence_against
+from causalbench.toolkit.least_squares import NEGLIGIBLE, surprise
+from causalbench.toolkit.prepare.columns import standard
+from causalbench_ciln.plus.edge_test import excess_kurtosis, tail_factor
 
-_FITS = np.log(1000)
-"""The shape of the noise counts only if one direction fits it. A hidden driver, or changing noise, leaves neither."""
-_LEAD, _RATIO = 3.0, 1.5
-"""An arrow needs this much more evidence than its reverse, as a difference (-log 0.05) and as a ratio."""
+_CHANCE_OF_A_LINE = 0.85
 
 
-@dataclass(frozen=True)
-class Links:
-    """(first, second) arrays over the variables."""
-
-    strength: np.ndarray
-    """Symmetric, and 0 for a pair that is not linked."""
-    share: np.ndarray
-    """How much of the pair's dependence is credited to first -> second."""
-    arrows: np.ndarray
-    evidence: np.ndarray
-    """-log p for an arrow: both the link and its direction have to hold. 0 elsewhere."""
-    unoriented: np.ndarray
-    """The strength of the links that got no arrow."""
+def same_step_evidence(scores: np.ndarray) -> np.ndarray:
+    """(cause, effect): -ln p that the effect's residual follows neither the cause's nor its size."""
+    effects = standard(scores)
+    line, size = _evidence(effects, effects), _evidence(standard(np.abs(effects)), effects)
+    return np.logaddexp(line + np.log(_CHANCE_OF_A_LINE), size + np.log(1 - _CHANCE_OF_A_LINE))
 
 
-def orient_links(findings: Findings, lagged: np.ndarray) -> Links:
-    """`lagged` is the evidence that each variable's past predicts another.
-
-    A cause that has any memory leads its effect: its past predicts its own present, and so the effect's.
-    """
-    dependence, tested = findings.dependence, findings.tested
-    linked = findings.by_pair(dependence.linked) & (tested | tested.T)
-    strength, link_evidence = linked * findings.by_pair(dependence.strength), findings.by_pair(dependence.evidence)
-    favour = lagged + _by_shape(findings)
-    uncaused = np.isin(findings.series.roles, ("exogenous", "control"))
-    favour = np.where(uncaused[:, None], favour + linked * link_evidence, favour) * ~uncaused
-    arrows = linked & tested & (favour > _RATIO * favour.T) & (favour > favour.T + _LEAD)
-    # This is the pair's second chance after the lagged test, which doubles its p-value.
-    evidence = np.maximum(np.minimum(favour, link_evidence) - np.log(2), 0) * arrows
-    weights = (favour + 1) ** 2
-    return Links(strength, weights / (weights + weights.T), arrows, evidence, strength * ~(arrows | arrows.T))
+def partial_correlations(scores: np.ndarray) -> np.ndarray:
+    """Of each two, given all others."""
+    (count, rows), residuals = scores.shape, standard(scores)
+    precision = np.linalg.inv(residuals @ residuals.T / rows + (1e-4 + count / rows) * np.eye(count))
+    return -precision / np.sqrt(np.outer(np.diag(precision), np.diag(precision)))
 
 
-def _by_shape(findings: Findings) -> np.ndarray:
-    linked, misses = findings.dependence.linked, findings.misses
-    against = np.zeros(linked.shape)
-    for first, second in np.argwhere(np.triu(linked)):
-        against[first, second], against[second, first] = evidence_against(misses[first], misses[second])
-    return findings.by_pair(np.where(against < _FITS, np.maximum(against.T - against, 0), 0))
+def direct_evidence(scores: np.ndarray, same_step: np.ndarray) -> np.ndarray:
+    """Symmetric: -ln p of dependence that no other column's residual explains."""
+    squares, freedom = partial_correlations(scores) ** 2, scores.shape[1] - len(scores)
+    given_all = surprise(freedom * squares / np.maximum(1 - squares, NEGLIGIBLE), 1, freedom)
+    return np.minimum(np.minimum(same_step, same_step.T), np.minimum(given_all, given_all.T))
+
+
+def _evidence(causes: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    """The test of `edge_test` for one standardised term and no controls, for all pairs at once."""
+    rows, squares = causes.shape[1], causes**2
+    correlations, fourths = causes @ effects.T / rows, np.mean(squares**2, axis=1, keepdims=True)
+    left = np.maximum(1 - correlations**2, NEGLIGIBLE)
+    # The mean of cause² · (effect - correlation · cause)², multiplied out.
+    noise = (squares @ (effects**2).T - 2 * correlations * ((squares * causes) @ effects.T)) / rows
+    noise += correlations**2 * fourths
+    tails = tail_factor(rows * correlations**2, excess_kurtosis(effects) * fourths / rows)
+    return surprise((rows - 2) * correlations**2 / np.maximum(noise, left) * tails, 1, rows - 2)

@@ -1,0 +1,57 @@
+"""A cause's recorded values as terms whose coefficients can be read: a line at each lag, and bends."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.rows import EXPECTED, Rows
+from causalbench.toolkit.model.terms import Shape, Terms
+from causalbench.toolkit.prepare.columns import mean_of
+from causalbench.toolkit.prepare.prepared import Prepared
+
+_MOST_BENDS, _ROWS_PER_BEND = 7, 40
+
+
+class Ruler:
+    """The means, units and bends of a recording's columns. Two parts that share a ruler have comparable terms."""
+
+    def __init__(self, prepared: Prepared) -> None:
+        self._recorded, self.units = prepared.recorded, np.where(prepared.varies, prepared.units, 1)
+        self.means = mean_of(prepared.series.values.T)[:, 0]
+        self._bends: dict[int, tuple[Bends, np.ndarray]] = {}
+
+    def bends(self, column: int, values: np.ndarray) -> np.ndarray:
+        """(bends, values). Each has a mean derivative of 0, so that a line beside them has the curve's."""
+        if column not in self._bends:
+            seen = self._recorded[column, ~np.isnan(self._recorded[column])]
+            bends = Bends(seen, int(np.clip(len(seen) // _ROWS_PER_BEND, 1, _MOST_BENDS)))
+            self._bends[column] = bends, bends.slopes(seen)
+        bends, slopes = self._bends[column]
+        return (bends(values) - np.outer(slopes, values))[bends.exist]
+
+
+class Readings:
+    def __init__(self, rows: Rows, ruler: Ruler) -> None:
+        self.rows, self.ruler, prepared = rows, ruler, rows.prepared
+        self.recorded = (prepared.series.values.T - ruler.means[:, None]) / ruler.units[:, None]
+        """(columns, rows of the series), in the ruler's standard deviations."""
+        self.known = prepared.in_units(rows.timeline.forecast(prepared.recorded)) - ruler.means[:, None]
+        self.known /= ruler.units[:, None]
+        """The same, with a forecast for each missing value."""
+        self.columns = np.split(np.arange(len(self.known)), np.cumsum(prepared.series.widths)[:-1])
+        """Those of each variable."""
+
+    def lines(self, variable: int, lags: Iterable[int]) -> Terms:
+        each = np.array(sorted(lags), int)
+        values = [self.rows.lagged(self.known[column], each[:, None]) for column in self.columns[variable]]
+        columns = self.columns[variable].repeat(len(each))
+        return Terms.of(np.vstack(values), columns, np.resize(each, len(columns)), Shape.RECORDED, 1.0)
+
+    def bends(self, variable: int, lag: int) -> Terms:
+        """An effect answers to the real temperature and not to its anomaly, so they are in the recorded values."""
+        parts = []
+        for column in self.columns[variable].tolist():
+            values = self.rows.lagged(self.ruler.bends(column, self.known[column]), lag)
+            parts.append(Terms.of(values, column, lag, Shape.READABLE_BEND + np.arange(len(values)), EXPECTED))
+        return Terms.joined(parts)

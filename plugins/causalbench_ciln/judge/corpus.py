@@ -1,0 +1,61 @@
+"""What the judge learns from: the evidence about simulated recordings, with their truth."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causalbench.toolkit.model.fit import Dictionary
+from causalbench.toolkit.prepare.pipeline import prepare
+from causalbench.toolkit.systems.messy import draw
+from causalbench_ciln.judge.evidence import gather
+from causalbench_ciln.plus.examine import examine
+from causalbench_ciln.plus.findings import collect
+
+_WITHIN_A_STEP = 0.5
+_SAMPLED_SEEDS = range(8)
+
+
+class Example(NamedTuple):
+    pairs: np.ndarray
+    columns: np.ndarray
+    answers: np.ndarray
+    """(cause, effect, question), for each of `network.QUESTIONS`."""
+
+
+def example(seed: int) -> Example | None:
+    """None if the recording has no two columns that vary on their own."""
+    messy = draw(seed)
+    prepared = prepare(messy.series)
+    if prepared.varies.sum() < 2:
+        return None
+    inputs, targets = Dictionary(prepared), prepared.own_order()
+    evidence = gather(inputs, collect(inputs, targets, [examine(inputs, targets)]))
+    answers = np.stack([np.isfinite(messy.delays), messy.delays < _WITHIN_A_STEP, messy.confounded], axis=2)
+    return Example(*evidence, answers[np.ix_(prepared.varies, prepared.varies)])
+
+
+def sample() -> np.ndarray:
+    """The mean size of each feature in a few small systems. It moves if the evidence or the generator does."""
+    examples = [one for seed in _SAMPLED_SEEDS if (one := example(seed))]
+    pairs = np.mean([np.abs(one.pairs).mean(axis=(0, 1), dtype=float) for one in examples], axis=0)
+    return np.append(pairs, np.mean([np.abs(one.columns).mean(axis=0, dtype=float) for one in examples], axis=0))
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """The file is whole or absent."""
+    with path.with_suffix(".part").open("wb") as file:
+        np.savez(file, **arrays)
+    path.with_suffix(".part").replace(path)
+
+
+def write_shard(path: Path, seeds: Iterable[int]) -> None:
+    examples = {seed: one._asdict() for seed in seeds if (one := example(seed))}
+    write_arrays(path, {f"{seed} {name}": array for seed, one in examples.items() for name, array in one.items()})
+
+
+def read_shard(path: Path) -> Iterator[Example]:
+    with np.load(path) as arrays:
+        for seed in dict.fromkeys(name.split()[0] for name in arrays):
+            yield Example(*(arrays[f"{seed} {name}"] for name in Example._fields))

@@ -1,0 +1,77 @@
+"""Training one of the judge's networks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from causalbench_ciln.judge.corpus import Example
+from causalbench_ciln.judge.network import layer_sizes, log_odds
+
+_BATCH_WEIGHT = 48
+_RATE, _DECAY = 0.003, 0.1
+_SIDE_QUESTIONS = 0.3
+"""Their weight in the loss, beside that of the edges."""
+_DROPPED, _BLUR = 0.1, 0.05
+"""Features are dropped and blurred in training, so that the judge leans on none that real data may lack."""
+_TOLD = 0.25
+"""The share of graphs of which the judge is told something, as by a user: some roots, or some absent edges."""
+
+
+def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.ndarray]:
+    rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    weights = {}
+    for name, (inputs, outputs) in layer_sizes(examples[0].pairs.shape[2], examples[0].columns.shape[1]).items():
+        weights[name] = torch.randn(inputs + 1, outputs, generator=generator).mul(0.5 / inputs**0.5).requires_grad_()
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY, betas=(0.9, 0.98), fused=True)
+    batches = [batch for _ in range(epochs) for batch in _batches(examples, rng)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.05, cycle_momentum=False)
+    for batch in batches:
+        pairs, columns, answers = (torch.from_numpy(np.stack(arrays)).float() for arrays in zip(*batch, strict=True))
+        ruled_out = torch.from_numpy(np.stack([_told(one.answers[:, :, 0], rng) for one in batch]))
+        pairs = torch.cat([_worn(pairs, generator), ruled_out[..., None]], dim=3)
+        odds = log_odds(weights, pairs, _worn(columns, generator), torch)
+        optimiser.zero_grad()
+        _loss(odds, answers).backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        optimiser.step()
+        schedule.step()
+    return {name: weight.detach().numpy() for name, weight in weights.items()}
+
+
+def _weight(count: int) -> float:
+    """Of a graph of so many columns. By pair, the few wide graphs would be all that the judge learns."""
+    return count**0.75 / 2
+
+
+def _batches(examples: Sequence[Example], rng: np.random.Generator) -> list[list[Example]]:
+    """Each of graphs of one size."""
+    by_size, batches = defaultdict(list), []
+    for index in rng.permutation(len(examples)):
+        by_size[len(examples[index].pairs)].append(examples[index])
+    for count, some in by_size.items():
+        size = max(1, round(_BATCH_WEIGHT / _weight(count) / max(1, count / 10)))
+        batches += [some[start : start + size] for start in range(0, len(some), size)]
+    return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def _told(edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The edges that a user rules out."""
+    if rng.random() > _TOLD:
+        return np.zeros(edges.shape, bool)
+    roots = ~edges.any(axis=0) & (rng.random(len(edges)) < rng.uniform(0, 1.5))
+    return (roots | (rng.random(edges.shape) < rng.choice([0, 0.3]))) & ~edges
+
+
+def _worn(features: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+    shape = (len(features), *[1] * (features.ndim - 2), features.shape[-1])
+    kept = torch.rand(shape, generator=generator) > _DROPPED * torch.rand(len(features), generator=generator).view(-1, *[1] * (features.ndim - 1)) * 2
+    return features * kept * (1 + 2 * _BLUR * torch.randn(shape, generator=generator))
+
+
+def _loss(odds: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
+    count = odds.shape[1]
+    losses = torch.nn.functional.binary_cross_entropy_with_logits(odds, answers, reduction="none")
+    by_pair = losses[..., 0] + _SIDE_QUESTIONS * (losses[..., 1] * answers[..., 0] + losses[..., 2])
+    return (by_pair * (1 - torch.eye(count))).sum() / (count * (count - 1)) * _weight(count) / _BATCH_WEIGHT
