@@ -15,11 +15,14 @@ from causalbench.userdata.readers.frames import read_parquet
 from causalbench.userdata.readers.instruments import read_edf, read_netcdf
 from causalbench.userdata.readers.matlab import read_mat
 from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.workbook import read_workbook
+from causalbench.userdata.readers.workbook import read_ods, read_xls, read_xlsx
 from causalbench.userdata.screening.limits import check_bytes, check_unpacked, within_memory
 
 _READERS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    ".xlsx": read_xlsx,
+    ".xlsm": read_xlsx,
+    ".xls": read_xls,
+    ".ods": read_ods,
     ".parquet": read_parquet,
     ".pq": read_parquet,
     ".npy": read_npy,

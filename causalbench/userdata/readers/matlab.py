@@ -1,6 +1,7 @@
 """MATLAB files as named arrays."""
 
-import warnings
+import io
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,14 @@ from causalbench.userdata.readers.arrays import choose_table
 from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.screening.limits import check_bytes
 
+_HEADER_BYTES, _TAG_BYTES, _COMPRESSED = 128, 8, 15
+_CHUNK_BYTES = 2**16
+
 
 def read_mat(path: Path, source: str, dialect: Dialect) -> list[Table]:
     from scipy.io import matlab
 
-    load = _load_version_7_3 if matlab.matfile_version(path)[0] == 2 else _load_older
+    load = (_load_version_4, _load_version_5, _load_version_7_3)[matlab.matfile_version(path)[0]]
     wanted = dialect.sheet and dialect.sheet.partition(".")[0]
     content = load(path, source, wanted)
     fields = dict(field for name, value in content.items() for field in _fields(name, value))
@@ -34,12 +38,40 @@ def read_mat(path: Path, source: str, dialect: Dialect) -> list[Table]:
     return [choose_table(arrays, source, dialect.axes)]
 
 
-def _load_older(path: Path, source: str, wanted: str | None) -> dict[str, Any]:
+def _load_version_4(path: Path, source: str, wanted: str | None) -> dict[str, Any]:
     from scipy.io import matlab
 
-    # Objects have no name, so each would be reported as replacing the last.
-    with warnings.catch_warnings(action="ignore", category=matlab.MatReadWarning):
-        return {name: value for name, value in matlab.loadmat(path).items() if not name.startswith("__")}
+    return matlab.loadmat(path)
+
+
+def _load_version_5(path: Path, source: str, wanted: str | None) -> dict[str, Any]:
+    """Each variable, as None if it is an object or not the one that is wanted."""
+    from scipy.io import matlab
+
+    with path.open("rb") as file:
+        # Objects have no name, and neither has the workspace that holds their contents.
+        stored = matlab.varmats_from_mat(file)
+    content: dict[str, Any] = {}
+    size = 0
+    for name, stream in stored:
+        content[name] = None
+        if name not in ("", "None") and wanted in (None, name):
+            for piece in _unpacked_sizes(stream):
+                size += piece
+                check_bytes(size, f"{source}, unpacked,")
+            content[name] = matlab.loadmat(stream)[name]
+    return content
+
+
+def _unpacked_sizes(stream: io.BytesIO) -> Iterator[int]:
+    """In pieces. No header gives the size of what a struct or a cell array holds."""
+    stored = stream.getbuffer()[_HEADER_BYTES:]
+    if _COMPRESSED not in (stored[0], stored[3]):  # In either byte order.
+        yield len(stored)
+        return
+    unpacker = zlib.decompressobj()
+    for start in range(_TAG_BYTES, len(stored), _CHUNK_BYTES):
+        yield len(unpacker.decompress(stored[start : start + _CHUNK_BYTES]))
 
 
 def _load_version_7_3(path: Path, source: str, wanted: str | None) -> dict[str, Any]:

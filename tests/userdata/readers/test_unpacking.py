@@ -11,8 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
+from scipy.io import savemat
 
 import causalbench as cb
+from causalbench.userdata.readers import matlab
 from causalbench.userdata.screening import limits
 
 
@@ -24,11 +26,10 @@ def book(values):
     return book
 
 
-@pytest.mark.parametrize(("cell", "message"), [("XFD104857", "100,000,000 cells"), ("XFD50", "column 16,384")])
-def test_a_stray_cell_far_out_is_named(read, book, tmp_path, cell, message):
-    book.active[cell] = 1
+def test_a_stray_cell_in_the_far_corner_is_named(read, book, tmp_path):
+    book.active["XFD104857"] = 1
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(cb.InputError, match=f"{message}.*stray cell"):
+    with pytest.raises(cb.InputError, match=r"row 104,857 and column 16,384.*stray cell"):
         read(tmp_path / "a.xlsx")
 
 
@@ -40,15 +41,13 @@ def test_a_far_cell_that_is_only_formatted_costs_nothing(read, book, values, tmp
 
 def test_repeated_rows_of_an_ods_file_are_counted_before_they_are_laid_out(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr(
             "content.xml",
-            '<table:table table:name="a"><table:table-row table:number-rows-repeated="900000"><table:table-cell '
-            'table:number-columns-repeated="1000" office:value-type="float" office:value="1"/></table:table-row>'
-            "</table:table>",
+            '<table xmlns="urn:oasis:names:tc:opendocument:xmlns:table:1.0" '
+            'xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0"><table-row t:number-rows-repeated="90000">'
+            '<table-cell t:number-columns-repeated="1000"><p>1</p></table-cell></table-row></table>',
         )
-    with pytest.raises(cb.InputError, match="limit of 100,000,000 cells"):
+    with pytest.raises(cb.InputError, match="row 90,000 and column 1,000"):
         read(tmp_path / "a.ods")
 
 
@@ -90,6 +89,13 @@ def test_an_npz_file_is_refused_by_its_header(read, tmp_path):
         np.lib.format.write_array_header_1_0(member, {"descr": "|i1", "fortran_order": False, "shape": (10**6, 1000)})
     with pytest.raises(cb.InputError, match="limit of 100,000,000 values"):
         read(tmp_path / "a.npz")
+
+
+def test_what_a_matlab_struct_holds_counts(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(matlab, "check_bytes", lambda size, source: limits.check_bytes(size, source, 10**5))
+    savemat(tmp_path / "a.mat", {"EEG": {"data": np.zeros((10_000, 3))}}, do_compression=True)
+    with pytest.raises(cb.InputError, match="unpacked, is past the limit"):
+        read(tmp_path / "a.mat")
 
 
 def test_matlab_7_3_is_refused_by_its_shapes(read, tmp_path):
