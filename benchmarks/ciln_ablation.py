@@ -8,12 +8,12 @@ import argparse
 from dataclasses import fields
 
 import numpy as np
+from causalbench_ciln.plus.recipe import Recipe
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import causalbench as cb
 from causalbench_ciln import Ciln, CilnPlus
-from causalbench_ciln.plus.recipe import Recipe
 from causalbench_datasets.calibration import Development
 from causalbench_datasets.series import CilnSynthetic
 

@@ -3,11 +3,11 @@
 import warnings
 
 import numpy as np
+from causalbench_ciln.plus.shape import evidence_against
 
 import causalbench as cb
 from causalbench_ciln import CilnPlus
 from causalbench_ciln.plus.findings import Findings
-from causalbench_ciln.plus.shape import evidence_against
 from causalbench_datasets.calibration import SparseSystem
 
 PAIR_METHODS = ("mosaic-plus", "anm", "reci")

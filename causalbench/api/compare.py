@@ -109,14 +109,19 @@ def _differences(
     sides, graphs = [], []
     for number, label in enumerate(labels):
         try:
-            sides.append(inquiry.prepare(screened, _part(series, conditions.of_trial[series.calendar.trials] == number)))
+            sides.append(
+                inquiry.prepare(screened, _part(series, conditions.of_trial[series.calendar.trials] == number))
+            )
             graph = inquiry.find(screened, sides[-1], on_progress)
         except InputError as error:
             raise InputError(f"in {label!r}: {error}") from None
         graphs.append(_without_constants(graph, sides[-1], label))
     depth, ruler = max(map(inquiry.depth, graphs)), Ruler(Prepared.as_recorded(series))
     parts = [Equations(side, depth, ruler, curved=inquiry.method.effects != "linear") for side in sides]
-    subjects = [conditions.subjects[side.series.calendar.trials[part.readings.rows.rows]] for side, part in zip(sides, parts, strict=True)]
+    subjects = [
+        conditions.subjects[side.series.calendar.trials[part.readings.rows.rows]]
+        for side, part in zip(sides, parts, strict=True)
+    ]
     by_subject = _are_enough([len(np.unique(own)) for own in subjects], labels)
 
     pairs, names, tables = list(combinations(range(len(labels)), 2)), np.array(series.names, object), []
@@ -135,7 +140,9 @@ def _differences(
     found["q_value"] = (found["q_value"] * len(pairs)).clip(upper=1)
     found.insert(found.columns.get_loc("q_value") + 1, "significant", found["q_value"] <= inquiry.fdr)
     found = found.sort_values(["q_value", "p_value", "cause", "effect"], ignore_index=True)
-    sentences = [f"In {label!r}: {sentence}" for label, side in zip(labels, sides, strict=True) for sentence in side.sentences]
+    sentences = [
+        f"In {label!r}: {sentence}" for label, side in zip(labels, sides, strict=True) for sentence in side.sentences
+    ]
     found.attrs = {"adjustments": sentences, "by_subject": by_subject, "lags": depth}
     return found
 

@@ -108,7 +108,9 @@ class Series:
     def replace(self, **changes: Any) -> "Series":
         """A series with these arguments of the constructor changed, and all else kept."""
         kept = {name.lstrip("_"): value for name, value in vars(self).items()}
-        return Series(**{name: kept[name] for name in ("trajectories", "calendar", "forbidden", *_BY_VARIABLE)} | changes)
+        return Series(
+            **{name: kept[name] for name in ("trajectories", "calendar", "forbidden", *_BY_VARIABLE)} | changes
+        )
 
     def with_values(self, values: np.ndarray) -> "Series":
         """The same series with other numbers, laid out like `values`."""

@@ -12,7 +12,16 @@ from causalbench.engine.executor import Ticket
 from causalbench.engine.tasks import Advance, Prepare, Task, Work
 from causalbench.engine.worker import Outcome
 from causalbench.plugin.catalog import Handle
-from causalbench.plugin.method import Method, PairLearner, Part, Unit, adjustment_of, gains_from_gpu, needs_preparing, with_used
+from causalbench.plugin.method import (
+    Method,
+    PairLearner,
+    Part,
+    Unit,
+    adjustment_of,
+    gains_from_gpu,
+    needs_preparing,
+    with_used,
+)
 from causalbench.store.records import digest
 
 

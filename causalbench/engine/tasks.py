@@ -81,7 +81,9 @@ class _MethodTask:
     """Whether the data are what `Prepare` gave."""
 
     def _context(self, data: Any, purpose: Purpose, *position: int) -> Context:
-        return Context(stream(self.identity, purpose, *position), self.device, self.gpu, data if self.prepared else None)
+        return Context(
+            stream(self.identity, purpose, *position), self.device, self.gpu, data if self.prepared else None
+        )
 
     def _own_copy(self, data: Any, method: Method) -> Any:
         """Shared data arrives read-only, and a method may well edit its input."""

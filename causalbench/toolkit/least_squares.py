@@ -48,7 +48,9 @@ class Selection:
     of 0 is always taken. The search sweeps the matrix of inner products (Goodnight, American Statistician 33, 1979).
     """
 
-    def __init__(self, inputs: np.ndarray, values: np.ndarray, roots: np.ndarray, prices: np.ndarray, rows: float) -> None:
+    def __init__(
+        self, inputs: np.ndarray, values: np.ndarray, roots: np.ndarray, prices: np.ndarray, rows: float
+    ) -> None:
         """`roots` are those of the rows' weights."""
         both = np.vstack([inputs, values])
         both *= roots

@@ -49,11 +49,22 @@ def test_permuting_renaming_and_rescaling_permute_the_result_and_nothing_else(me
         np.testing.assert_allclose(rescaled.scores, expected, rtol=tolerance, atol=tolerance / 10)
 
 
-@pytest.mark.parametrize("method", ["random", DEFAULT_METHOD])
-def test_the_seed_decides_the_answer(method):
+@pytest.mark.parametrize(("method", "matters"), [("random", True), (DEFAULT_METHOD, False)])
+def test_the_seed_decides_a_random_answer_and_leaves_the_defaults_alone(method, matters):
     first, again, other = (discover(chain(0), method, seed=seed).scores for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
-    assert not np.array_equal(first, other)
+    assert np.array_equal(first, other) != matters
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spec", ["recordings:recording=daisy_winding", "recordings:recording=irma_yeast", "var"])
+def test_run_and_discover_assert_the_same_edges(load_case, run_toys, spec):
+    case = load_case(spec)
+    _, (ran,) = run_toys(DEFAULT_METHOD, case)
+    found = discover(case.data, DEFAULT_METHOD)
+    assert ran.significant().any()
+    np.testing.assert_array_equal(found.significant(), ran.significant())
+    np.testing.assert_allclose(found.probabilities, ran.probabilities, atol=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

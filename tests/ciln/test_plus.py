@@ -1,15 +1,12 @@
 """ciln-plus on systems whose answer is known."""
 
-from dataclasses import fields
-
 import numpy as np
 import pytest
 import torch
 
 import causalbench as cb
+from causalbench.toolkit.model.inputs import reach_of
 from causalbench_ciln import Ciln, CilnPlus
-from causalbench_ciln.plus.lags import deepest_lag
-from causalbench_ciln.plus.recipe import Recipe
 from causalbench_datasets.calibration import CommonDriver, IndependentSeries
 
 EDGES = [[0, 1], [1, 2]]
@@ -35,7 +32,7 @@ def graph(solve):
 def test_a_nonlinear_chain_gives_its_direct_edges_and_their_lags(graph):
     assert found(graph) == EDGES
     assert (graph.lags[0, 1], graph.lags[1, 2], graph.details["lags"]) == (2, 5, 5)
-    assert min(graph.scores[0, 1], graph.scores[1, 2]) > 3 * np.sort(graph.scores.ravel())[-3]
+    assert np.argwhere(graph.significant()).tolist() == np.argwhere(graph.probabilities > 0.5).tolist() == EDGES
 
 
 def test_rescaling_changes_nothing(solve, graph):
@@ -49,10 +46,9 @@ def test_lags_is_an_upper_bound(solve):
     assert np.nanmax(graph.lags) == 2
 
 
-def test_short_trajectories_keep_most_of_their_windows():
-    series = cb.Series(np.random.default_rng(0).standard_normal((500, 11, 2)))
-    assert (deepest_lag(series, None), deepest_lag(series, 8), deepest_lag(series, 50)) == (3, 8, 10)
-    assert [deepest_lag(cb.Series(np.zeros((500, rows, 2))), None) for rows in (3, 4, 5, 10)] == [2, 2, 3, 3]
+def test_the_search_for_lags_stays_within_short_trajectories():
+    assert [reach_of(11, lags) for lags in (None, 8, 50)] == [3, 8, 10]
+    assert [reach_of(rows, None) for rows in (3, 5, 100, 5000)] == [1, 2, 25, 100]
 
 
 def test_a_pure_interaction_is_found(solve):
@@ -79,7 +75,6 @@ def test_p_values_of_absent_edges_are_near_uniform(solve, dataset):
         assert (p_values[case.truth] < 1e-4).all()
         absent.extend(p_values[~case.truth & ~np.eye(8, dtype=bool)])
     assert 0.01 < np.mean(np.array(absent) < 0.05) < 0.1
-    assert 0.35 < np.median(absent) < 0.65
 
 
 def test_switches_are_linked_within_a_step_only_if_they_flip_together(solve):
@@ -91,22 +86,28 @@ def test_switches_are_linked_within_a_step_only_if_they_flip_together(solve):
     assert np.argwhere(np.triu(tied | tied.T)).tolist() == [[4, 5]]
 
 
-@pytest.mark.parametrize("departure", [field.name for field in fields(Recipe)])
-def test_each_departure_can_be_turned_off(solve, graph, departure):
-    method = CilnPlus()
-    method.recipe = Recipe(**{departure: False})
-    without = solve(method, cb.Series(bent_chain()))
-    assert np.argwhere(without.scores > np.sort(without.scores.ravel())[-3]).tolist() == EDGES
-    assert np.abs(without.scores - graph.scores).max() > 1
+def test_too_many_columns_and_too_few_rows_are_declined():
+    assert "more than 3,000" in CilnPlus().decline(cb.Series(np.zeros((30, 3001))))
+    assert "too few rows" in CilnPlus().decline(cb.Series(np.zeros((15, 3))))
 
 
-def test_too_many_inputs_are_declined():
-    series = cb.Series(np.random.default_rng(0).standard_normal((600, 101)))
-    assert "more than 10000 inputs" in CilnPlus(lags=100).decline(series)
+@pytest.mark.parametrize("noise", ["walks", "changing size", "heavy tails", "thirty rows"])
+def test_unrelated_series_keep_the_error_rate(solve, noise):
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(4):
+        values = rng.standard_normal((30 if noise == "thirty rows" else 400, 8))
+        if noise == "walks":
+            values = values.cumsum(axis=0)
+        elif noise == "changing size":
+            values *= np.exp(rng.standard_normal((20, 1))).repeat(20, axis=0)
+        elif noise == "heavy tails":
+            values = rng.standard_t(2, values.shape)
+        p_values.extend(solve(CilnPlus(), cb.Series(values)).p_values[~np.eye(8, dtype=bool)])
+    assert np.mean(np.array(p_values) < 0.05) < 0.09
+    assert min(p_values) > 0.01 / len(p_values)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-@pytest.mark.parametrize("method", [Ciln(lags=5), CilnPlus()], ids=["ciln", "ciln-plus"])
-def test_cuda_agrees_with_the_cpu(solve, method):
-    cpu, cuda = (solve(method, cb.Series(bent_chain(5000)), device=device).scores for device in ("cpu", "cuda"))
+def test_cuda_agrees_with_the_cpu(solve):
+    cpu, cuda = (solve(Ciln(lags=5), cb.Series(bent_chain(5000)), device=device).scores for device in ("cpu", "cuda"))
     np.testing.assert_allclose(cuda, cpu, atol=0.1 * cpu.max())

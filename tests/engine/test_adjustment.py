@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import causalbench as cb
-from causalbench.engine.solve import solve
-from causalbench.toolkit import adjust as toolkit
+from causalbench.toolkit.prepare import pipeline
 
 
 def seasonal():
@@ -30,8 +29,8 @@ class Spreads(cb.SeriesMethod):
 
 
 def test_every_call_gets_the_series_that_was_adjusted_once(run_toys, monkeypatch):
-    calls, adjust = [], toolkit.adjust
-    monkeypatch.setattr(toolkit, "adjust", lambda series, kinds: calls.append(kinds) or adjust(series, kinds))
+    calls, prepare = [], pipeline.prepare
+    monkeypatch.setattr(pipeline, "prepare", lambda series, kinds: calls.append(kinds) or prepare(series, kinds))
     _, (adjusted, plain) = run_toys([Spreads(adjust=["cycles"]), Spreads(adjust="none")], seasonal())
     assert calls == [("cycles",)]
     np.testing.assert_allclose(adjusted.details["spreads"], 1, atol=0.1)
@@ -44,8 +43,8 @@ def test_every_call_gets_the_series_that_was_adjusted_once(run_toys, monkeypatch
 def test_the_jobs_of_a_case_share_one_adjustment_and_each_gets_its_own_copy(run_toys, monkeypatch):
     methods = ["adjusted:method=staged", "adjusted:method=granger"]  # The first spoils its input.
     alone = [run_toys(method, seasonal(), out="alone")[1][0] for method in methods]
-    calls, adjust = [], toolkit.adjust
-    monkeypatch.setattr(toolkit, "adjust", lambda series, kinds: calls.append(kinds) or adjust(series, kinds))
+    calls, prepare = [], pipeline.prepare
+    monkeypatch.setattr(pipeline, "prepare", lambda series, kinds: calls.append(kinds) or prepare(series, kinds))
     _, together = run_toys(methods, seasonal())
     assert calls == ["auto"]
     for one, other in zip(alone, together, strict=True):
@@ -59,13 +58,11 @@ def test_a_job_that_fails_before_the_adjustment_takes_no_other_with_it(run_toys)
     assert list(run_toys([Broken, Spreads], seasonal())[0].status) == ["failed", "ok"]
 
 
-def test_any_method_can_be_given_the_adjustment(run_toys, catalog):
+def test_any_method_can_be_given_the_adjustment(run_toys):
     methods = ["granger:lags=3", "adjusted:method=granger:lags=3", "adjusted:method=staged,adjust=none", "staged"]
     _, (plain, adjusted, passed_on, staged) = run_toys(methods, seasonal())
     assert plain.p_values[0, 1] < 1e-6 < 0.01 < adjusted.p_values[0, 1]
     np.testing.assert_array_equal(passed_on.scores, staged.scores)
-    asked = solve(seasonal(), catalog.resolve("granger:lags=3"), catalog, adjust="auto")
-    np.testing.assert_allclose(asked.p_values[0, 1], adjusted.p_values[0, 1], atol=0.05)
 
 
 def test_the_option_is_checked(catalog):

@@ -64,7 +64,8 @@ def account(graph: Graph, fdr: float, background: Background) -> tuple[str, list
     elif background.effects == "curved":
         sentences.append(
             "Slopes are mean derivatives in a weighted regression of each effect on its own past, its found causes and "
-            "the nuisance terms, piecewise linear in each cause whose response bends. Their 95% intervals use the larger of "
+            "the nuisance terms, piecewise linear in each cause whose response bends. Their 95% intervals use "
+            "the larger of "
             f"the classical and the sandwich variance{cite(_WHITE)}."
         )
     return " ".join(sentences), works

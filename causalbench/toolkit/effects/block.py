@@ -40,7 +40,9 @@ class Block:
         terms = self.terms[wanted]
         order = np.lexsort((terms.shapes, terms.lags, terms.columns))
         matching = np.isin(terms.columns, terms.columns if column is None else column)
-        return np.flatnonzero(wanted)[order[(matching & np.isin(terms.lags, terms.lags if lag is None else lag))[order]]]
+        return np.flatnonzero(wanted)[
+            order[(matching & np.isin(terms.lags, terms.lags if lag is None else lag))[order]]
+        ]
 
     @property
     def unexplained(self) -> float:

@@ -15,7 +15,9 @@ class Contrast:
     is on both sides is compared with itself.
     """
 
-    def __init__(self, blocks: Sequence[Block], places: Sequence[np.ndarray], subjects: Sequence[np.ndarray] | None) -> None:
+    def __init__(
+        self, blocks: Sequence[Block], places: Sequence[np.ndarray], subjects: Sequence[np.ndarray] | None
+    ) -> None:
         sides = list(zip(blocks, places, strict=True))
         self.first, self.second = (block.estimates[own] for block, own in sides)
         self.differences = self.second - self.first

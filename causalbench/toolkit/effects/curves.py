@@ -64,7 +64,9 @@ class Curve:
         means = np.array([np.bincount(bins, one * self._roots**2) for one in self._weights(self._causes).T]).T
         means /= precisions[:, None]
         misses = np.bincount(bins, self._residuals * self._roots) / precisions
-        noise = np.maximum(np.bincount(bins, self._residuals**2) / np.bincount(bins), self._residuals.var()) / precisions
+        noise = (
+            np.maximum(np.bincount(bins, self._residuals**2) / np.bincount(bins), self._residuals.var()) / precisions
+        )
 
         lower, higher = np.triu_indices(len(means), 1)
         changes, low, _ = self._block.intervals(self._places, means[higher] - means[lower], robust=True)

@@ -1,9 +1,9 @@
 """Which edges differ between two parts of a recording.
 
-Each effect gets an equation with the same causes in both parts. An edge's p-value is a weighted Bonferroni bound over the tests
-that its slope differs at its strongest lag, at any one lag and at all lags together, and that its curve differs. The
-false discovery rate is controlled by Benjamini and Hochberg's rule with weights: half is spread over all edges, and
-half over those that exist in the two parts taken together.
+Each effect gets an equation with the same causes in both parts. An edge's p-value is a weighted Bonferroni bound over
+the tests that its slope differs at its strongest lag, at any one lag and at all lags together, and that its curve
+differs. The false discovery rate is controlled by Benjamini and Hochberg's rule with weights: half is spread over all
+edges, and half over those that exist in the two parts taken together.
 """
 
 from collections import defaultdict
@@ -32,7 +32,9 @@ MEASURES = (
 class Differences:
     """`graphs` are a method's for each part, and tell which causes to hold fixed. The parts share their ruler."""
 
-    def __init__(self, parts: Sequence[Equations], graphs: Sequence[Graph], subjects: Sequence[np.ndarray] | None) -> None:
+    def __init__(
+        self, parts: Sequence[Equations], graphs: Sequence[Graph], subjects: Sequence[np.ndarray] | None
+    ) -> None:
         self._parts, self._subjects, readings = parts, subjects, parts[0].readings
         self._columns, self._units = readings.columns, readings.ruler.units
         self._open = ~np.any([graph.ruled_out for graph in graphs], axis=0) & ~np.eye(len(graphs[0].names), dtype=bool)
@@ -49,7 +51,9 @@ class Differences:
             if min(equation.freedom for pair in models for equation in pair) < FEWEST_SPARE_ROWS:
                 continue
             for source in np.flatnonzero(self._open[:, target]).tolist():
-                for name, value in self._compare([self._blocks(pair, source, found[source]) for pair in models], source, target).items():
+                for name, value in self._compare(
+                    [self._blocks(pair, source, found[source]) for pair in models], source, target
+                ).items():
                     arrays[name][source, target] = value
         tested, present = ~np.isnan(arrays["p_value"]), arrays["present"] > 0
         weights = (1 + present * tested.sum() / present.sum()) / 2 if present.any() else 1

@@ -39,7 +39,11 @@ class Equations:
             return self._plain_equation(column, [cause for cause, lag in causes.items() if lag == 0])
         affordable = len(rows.rows) // _ROWS_PER_LINE // (1 + sum(len(readings.columns[one]) for one in causes))
         lags = range(1, max(min(self._depth, _MOST_LINES, affordable), 1) + 1)
-        parts = [part for one, lag in causes.items() for part in (readings.lines(one, {*lags, lag}), readings.bends(one, lag))]
+        parts = [
+            part
+            for one, lag in causes.items()
+            for part in (readings.lines(one, {*lags, lag}), readings.bends(one, lag))
+        ]
         given = Terms.joined([rows.nuisance[:0], *parts])
         model = Model(rows, column, readings.recorded[column], given)
         readable = (np.arange(len(model.terms)) > 0) & (np.arange(len(model.terms)) <= len(given))
@@ -52,7 +56,9 @@ class Equations:
     def _plain_equation(self, column: int, same_step: Sequence[int]) -> "Equation":
         readings, rows, lags = self.readings, self.readings.rows, range(1, self._depth + 1)
         if self._plain is None:
-            self._plain = Terms.joined([rows.nuisance, *(readings.lines(one, lags) for one in range(len(readings.columns)))])
+            self._plain = Terms.joined(
+                [rows.nuisance, *(readings.lines(one, lags) for one in range(len(readings.columns)))]
+            )
         terms = Terms.joined([self._plain, *(readings.lines(one, [0]) for one in same_step)])
         terms.values[1:] = rows.less_levels(terms.values[1:], column)
         complete = np.isin(rows.rows, rows.prepared.series.window_rows(self._depth))
@@ -63,7 +69,9 @@ class Equations:
 class Equation:
     """A weighted regression of `goal` on `terms`. Every source's block has lines at these `lags`."""
 
-    def __init__(self, readings: Readings, column: int, terms: Terms, goal: np.ndarray, roots: np.ndarray, lags: range) -> None:
+    def __init__(
+        self, readings: Readings, column: int, terms: Terms, goal: np.ndarray, roots: np.ndarray, lags: range
+    ) -> None:
         self.readings, self.column, self.roots, self._terms, self._lags = readings, column, roots, terms, lags
         self._levelled = column in readings.rows.prepared.nuisance.levels
         inputs, instruments = terms.values * roots, None
@@ -97,7 +105,12 @@ class Equation:
         if bent:
             bends = self.readings.bends(source, lag)
             taken = {(one, terms.shapes[place]) for place, one in enumerate(terms.columns) if held[place]}
-            lacking = Terms.joined([lacking, bends[np.array([one not in taken for one in zip(bends.columns, bends.shapes, strict=True)], bool)]])
+            lacking = Terms.joined(
+                [
+                    lacking,
+                    bends[np.array([one not in taken for one in zip(bends.columns, bends.shapes, strict=True)], bool)],
+                ]
+            )
         return np.flatnonzero(held), lacking
 
     def with_more(self, requests: Sequence[tuple[np.ndarray, Terms]]) -> Iterator[Block]:

@@ -93,7 +93,7 @@ class Estimates:
             yield source, {"slope": slope, "slope_low": low, "slope_high": high, "sign": np.sign(slope)}
             if self._asserted is not None and self._asserted[source, target] and block.freedom >= FEWEST_SPARE_ROWS:
                 own_parts[source] = block.terms.values[line[0]]
-                # Beside a slow effect's own past, a cause's lags alternate in sign, and the clearest may be the wrong one.
+                # Beside a slow effect's own past, a cause's lags alternate in sign, and the clearest may mislead.
                 lines = block.lines()
                 if (block.intervals(lines, np.ones((1, len(lines))), self._robust)[1:, 0] * slope < 0).all():
                     yield source, {"sign": 0}
@@ -102,7 +102,9 @@ class Estimates:
         for (source, lag), block in zip(found.items(), equations[0].blocks(found, bent=True), strict=True):
             if block.is_bent and Curve(equations[0], block, self._columns[source][0], lag).turns():
                 yield source, {"sign": 0}
-        for source, (change, p_value) in zip(own_parts, changes_between_halves(equations[0], [*own_parts.values()]), strict=False):
+        for source, (change, p_value) in zip(
+            own_parts, changes_between_halves(equations[0], [*own_parts.values()]), strict=False
+        ):
             yield source, {"change": change * self._ratio(source, target), "change_p_value": p_value}
 
     def _ratio(self, source: int, target: int) -> float:
@@ -131,7 +133,9 @@ class Estimates:
         import pandas as pd
 
         lines = block.lines(column)
-        slope, low, high = block.intervals(lines, np.eye(len(lines)), self._robust) * self._units[outcome] / self._units[column]
+        slope, low, high = (
+            block.intervals(lines, np.eye(len(lines)), self._robust) * self._units[outcome] / self._units[column]
+        )
         return pd.DataFrame({"lag": block.terms.lags[lines], "slope": slope, "slope_low": low, "slope_high": high})
 
     def _curves(self, equation: Equation, block: Block, source: int, lag: int) -> "list[pd.DataFrame]":
@@ -139,7 +143,9 @@ class Estimates:
 
         name, means = self._graph.names[source], equation.readings.ruler.means
         if name in self._legend.categories:
-            curves = [(name, np.array(self._legend.categories[name]), by_category(equation.readings, block, source, lag))]
+            curves = [
+                (name, np.array(self._legend.categories[name]), by_category(equation.readings, block, source, lag))
+            ]
         else:
             curves = []
             for column, part in zip(self._columns[source], self._legend.columns(name), strict=True):

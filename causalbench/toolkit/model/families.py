@@ -32,7 +32,9 @@ class Family:
             return cls("continuous", 0.0, 0.0)
         units = (seen - seen.min()) / step
         # Counts lie on a grid, and reach down to their floor more often than a rounded measurement to its lowest value.
-        counted = np.allclose(units, units.round(), atol=1e-6) and np.mean(units < 0.5) > np.mean(units > units.max() / 2)
+        counted = np.allclose(units, units.round(), atol=1e-6) and np.mean(units < 0.5) > np.mean(
+            units > units.max() / 2
+        )
         return cls("binary" if units.max() < 1.5 else "count" if counted else "continuous", seen.min(), step)
 
     def variance(self, means: np.ndarray) -> np.ndarray | float:

@@ -41,7 +41,10 @@ def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     means, sizes = np.empty(values.shape), np.bincount(groups)
     for column, out in zip(values.reshape(-1, len(groups)), means.reshape(-1, len(groups)), strict=True):
         seen = ~np.isnan(column)
-        sums, counts = np.bincount(groups, np.where(seen, column, 0)), sizes if seen.all() else np.bincount(groups, seen)
+        sums, counts = (
+            np.bincount(groups, np.where(seen, column, 0)),
+            sizes if seen.all() else np.bincount(groups, seen),
+        )
         np.take(sums / np.maximum(counts, 1), groups, out=out)
     return means
 

@@ -40,7 +40,9 @@ class Trend:
     by_trial: bool = False
 
     def columns(self, timeline: Timeline, rows: np.ndarray) -> np.ndarray:
-        return _for_trials(_polynomials(timeline, rows, self.degree)[not self.by_trial :], timeline, rows, self.by_trial)
+        return _for_trials(
+            _polynomials(timeline, rows, self.degree)[not self.by_trial :], timeline, rows, self.by_trial
+        )
 
     def refinements(self) -> "list[Term]":
         return [replace(self, degree=min(self.degree + 4, 16)), replace(self, by_trial=True)]

@@ -26,7 +26,9 @@ def prepare(series: Series, kinds: Any = "auto") -> Prepared:
     prepared = _without_made_up_values(prepared)
     if "skew" in wanted:
         scales = choose_scales(prepared.recorded, prepared.timeline)
-        prepared = replace(prepared, scales=tuple(scales), sentences=prepared.sentences + sentences.skew(series, scales))
+        prepared = replace(
+            prepared, scales=tuple(scales), sentences=prepared.sentences + sentences.skew(series, scales)
+        )
     if {"subjects", "cycles", "trends", "shifts"} & set(wanted):
         search = Search(prepared.scaled, prepared.timeline, wanted)
         found = sentences.nuisance(series, search.nuisance, search.shown_by)

@@ -71,7 +71,7 @@ class Prepared:
 
     @cached_property
     def adjusted(self) -> Series:
-        """For a method that takes no terms: the anomalies, at about their recorded size. Categories keep their codes."""
+        """For a method that takes no terms: the anomalies, at about their recorded size. Categories stay."""
         recorded = self.series.values.T
         moved = np.array([bool(self.nuisance or scale.width) for scale in self.scales])
         moved &= (np.array(self.series.types) != "categorical")[self.series.owners]

@@ -91,7 +91,9 @@ class Search:
         tested = np.count_nonzero(sizes > 1)
         ratios = np.sum(between / noise * (sizes > 1), axis=1) / tested
         values = self._columns[:, self._rows]
-        return surprise(ratios, tested, len(groups) - len(sizes)) * (spread_of(values - group_means(values, groups))[:, 0] > 1e-5)
+        return surprise(ratios, tested, len(groups) - len(sizes)) * (
+            spread_of(values - group_means(values, groups))[:, 0] > 1e-5
+        )
 
     def _grow(self, offers: Callable[[], Iterator[Offer]], most: int) -> None:
         """Takes the best offer, gives it as much detail as pays, and looks again."""
@@ -135,7 +137,7 @@ class Search:
         changes, left = (on_grid(values * self._speaking[:, None], self._timeline) for values in (changes, left))
         named = {term.name for term in known}
         levels = {cycle: _EXPECTED / 2 for cycle in calendar_cycles(self._timeline) if cycle.name not in named}
-        periods = {period for period in strongest_periods(changes, left, [*known, *levels])}
+        periods = set(strongest_periods(changes, left, [*known, *levels]))
         levels |= {Cycle(period): FALSE_ALARMS / self._timeline.usual_length for period in periods}
         for cycle, level in levels.items():
             line = line_evidence(changes, cycle.period) - np.log(len(left) / min(level, FALSE_ALARMS))
@@ -148,10 +150,9 @@ class Search:
                     yield Offer(offered, _EXPECTED / 2 if line.max() > 0 else level)
 
     def _drifts(self) -> Iterator[Offer]:
-        if "trends" in self._kinds:
-            if not any(isinstance(term, Trend) for term in self.nuisance.terms):
-                trends = [Trend(1), Trend(4), Trend(8), *[Trend(1, by_trial=True)] * bool(self._timeline.trials.any())]
-                yield from (Offer(trend, FALSE_ALARMS / len(trends)) for trend in trends)
+        if "trends" in self._kinds and not any(isinstance(term, Trend) for term in self.nuisance.terms):
+            trends = [Trend(1), Trend(4), Trend(8), *[Trend(1, by_trial=True)] * bool(self._timeline.trials.any())]
+            yield from (Offer(trend, FALSE_ALARMS / len(trends)) for trend in trends)
         if "shifts" in self._kinds:
             yield from (Offer(Shift(row), FALSE_ALARMS / len(self._rows)) for row in self._likeliest_shifts())
 

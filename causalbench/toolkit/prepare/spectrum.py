@@ -42,7 +42,7 @@ def strongest_periods(changes: np.ndarray, left: np.ndarray, known: Sequence[Cyc
 
 
 def line_evidence(grid: np.ndarray, period: float) -> np.ndarray:
-    """-ln p by column. A system's own oscillation drifts in phase, so the frequencies beside it are nearly as strong."""
+    """-ln p by column. A system's own oscillation drifts in phase, so nearby frequencies are nearly as strong."""
     length = grid.shape[2]
     angles = 2 * np.pi * np.outer(np.arange(length), 1 / period + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1) / length)
     power = np.sum((grid @ np.cos(angles)) ** 2 + (grid @ np.sin(angles)) ** 2, axis=0)

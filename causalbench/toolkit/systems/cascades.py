@@ -1,4 +1,4 @@
-"""Systems in which influence mostly runs one way: plants under test, things that the weather drives, chains of events."""
+"""Systems in which influence mostly runs one way: plants under test, what the weather drives, chains of events."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,9 @@ def plant(dice: Dice, frame: Frame, count: int) -> System:
     inner = roots + np.arange(hidden)
     edges[inner] |= dice.random((hidden, size)) < 0.6
     edges = _connected(dice, np.triu(edges, 1), roots)
-    style = _style(dice, designed=dice.choice([0.3, 0.8, 1]), noise=dice.between(0.005, 1), slowness=dice.between(0.3, 25))
+    style = _style(
+        dice, designed=dice.choice([0.3, 0.8, 1]), noise=dice.between(0.005, 1), slowness=dice.between(0.3, 25)
+    )
     return _simulate(dice, frame, edges, np.isin(np.arange(size), inner), style)
 
 
@@ -93,7 +95,11 @@ def _connected(dice: Dice, edges: np.ndarray, roots: int) -> np.ndarray:
 
 
 def _simulate(dice: Dice, frame: Frame, edges: np.ndarray, hidden: np.ndarray, style: _Style) -> System:
-    values, delays, exact = np.zeros((len(edges), frame.ticks)), np.full(edges.shape, np.inf), np.zeros(len(edges), bool)
+    values, delays, exact = (
+        np.zeros((len(edges), frame.ticks)),
+        np.full(edges.shape, np.inf),
+        np.zeros(len(edges), bool),
+    )
     longest, noon = min(style.longest_delay, frame.trial_rows / 6), dice.random()
     least = int(frame.pace == 1 and longest > 0 and dice.chance(0.7))
     for effect, causes in enumerate(map(np.flatnonzero, edges.T)):

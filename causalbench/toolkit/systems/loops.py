@@ -26,7 +26,9 @@ class _Network:
         self._terms: list[tuple[int, int, int, int, int]] = []
         self._weights: list[float] = []
 
-    def add(self, cause: int, effect: int, weight: float, ticks: int = 1, bend: int = _LINE, times: int = _ALONE) -> None:
+    def add(
+        self, cause: int, effect: int, weight: float, ticks: int = 1, bend: int = _LINE, times: int = _ALONE
+    ) -> None:
         self._terms.append((cause, effect, ticks, bend, times))
         self._weights.append(weight)
 
@@ -41,7 +43,11 @@ class _Network:
         noise = np.array([signals.shocks(self.dice, self.frame, kind) for _ in range(self.size)])
         if self.dice.chance(0.25):
             factors = np.array([signals.shocks(self.dice, self.frame, kind) for _ in range(self.dice.integers(1, 4))])
-            noise += self.dice.between(0.3, 1.5) * self.dice.normal(self.dice.choice([0, 1]), 0.6, (self.size, len(factors))) @ factors
+            noise += (
+                self.dice.between(0.3, 1.5)
+                * self.dice.normal(self.dice.choice([0, 1]), 0.6, (self.size, len(factors)))
+                @ factors
+            )
             noise /= noise.std(axis=1, keepdims=True)
         self.forcing += noise * (sizes * np.sqrt(np.maximum(1 - self.memory**2, 0.01 / self.frame.pace)))[:, None]
 
@@ -51,7 +57,9 @@ class _Network:
         restarts[frame.ticks - frame.rows * frame.pace :: frame.trial_rows * frame.pace] = self.start > 0
         self.forcing[:, restarts] = self.dice.normal(0, self.start, (self.size, restarts.sum()))
         forcing = np.ascontiguousarray(self.forcing.T)
-        values = _advance(forcing, restarts, self.memory, self.gain, self.bias, self.squash, terms, np.array(self._weights))
+        values = _advance(
+            forcing, restarts, self.memory, self.gain, self.bias, self.squash, terms, np.array(self._weights)
+        )
         delays = np.full((self.size, self.size), np.inf)
         for cause, effect, ticks, _, times in self._terms:
             delays[[cause, cause if times == _ALONE else times], effect] = ticks / frame.pace
@@ -76,8 +84,13 @@ def network(dice: Dice, frame: Frame, count: int) -> System:
         net.gain = np.sqrt(net.gain)
         strength /= 1.5
     bent, paired, positive = dice.choice([0, 0.5, 1]), dice.choice([0, 0, 0, 0.3, 0.8]), dice.choice([0.5, 0.5, 0.9])
-    longest, spread = min(dice.pick({1: 6, 2: 2, 3: 3, 6: 1.5, 30: 0.4}), frame.trial_rows // 5 + 1), dice.uniform(0.1, 1)
-    weights = edges * strength * dice.lognormal(0, spread, edges.shape) * np.where(dice.random(edges.shape) < positive, 1, -1)
+    longest, spread = (
+        min(dice.pick({1: 6, 2: 2, 3: 3, 6: 1.5, 30: 0.4}), frame.trial_rows // 5 + 1),
+        dice.uniform(0.1, 1),
+    )
+    weights = (
+        edges * strength * dice.lognormal(0, spread, edges.shape) * np.where(dice.random(edges.shape) < positive, 1, -1)
+    )
     # Unbounded loops must lose strength on each round.
     loop_gain = np.abs(np.linalg.eigvals(weights * net.gain / (1 - net.memory))).max()
     saturates = squashed or dice.chance(0.3)
@@ -89,7 +102,9 @@ def network(dice: Dice, frame: Frame, count: int) -> System:
         times = dice.choice(np.flatnonzero(edges[:, effect])) if dice.chance(paired) else _ALONE
         for share in np.append(1, dice.normal(0, 0.6, lags_each - 1)) / lags_each**0.5:
             ticks = int(dice.integers(1, (longest - 1) * frame.pace + 2))
-            net.add(cause, effect, share * weights[cause, effect], ticks, bend if times == _ALONE else _SATURATING, times)
+            net.add(
+                cause, effect, share * weights[cause, effect], ticks, bend if times == _ALONE else _SATURATING, times
+            )
     net.start = dice.between(0.7, 2) if frame.trial_rows < 60 and dice.chance(0.6) else 0
     net.stir(dice.between(0.01, 1.2) if net.start else dice.uniform(0.5, 1.3) * dice.lognormal(0, 0.3, size))
     return net.run(count)
@@ -129,7 +144,7 @@ def exchanges(dice: Dice, frame: Frame, count: int) -> System:
 
 
 def controlled(dice: Dice, frame: Frame, count: int) -> System:
-    """Loops of a set point, a controller, and a chain of stages whose last is fed back. Loops may disturb each other."""
+    """Loops of a set point, a controller, and a chain of stages whose last is fed back. They may disturb each other."""
     net = _Network(dice, frame, max(count, 3) + dice.pick({0: 3, 1: 1, 2: 1}))
     rows = dice.between(0.5, 20) * dice.lognormal(0, 0.6, net.size)
     loops = np.array_split(np.arange(net.size), max(1, net.size // dice.integers(3, 7)))
@@ -190,7 +205,9 @@ def _advance(
         for number in range(len(terms)):
             cause, effect, ticks, bend, times = terms[number]
             past = values[max(tick - ticks, start)]
-            drive[effect] += weights[number] * _bent(past[cause], bend) * (1.0 if times == _ALONE else _bent(past[times], bend))
+            drive[effect] += (
+                weights[number] * _bent(past[cause], bend) * (1.0 if times == _ALONE else _bent(past[times], bend))
+            )
         for one in range(len(drive)):
             value = values[tick, one] + memory[one] * values[tick - 1, one] + gain[one] * _bent(drive[one], squash[one])
             values[tick, one] = min(max(value, -_BOUND), _BOUND)

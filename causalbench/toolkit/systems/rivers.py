@@ -25,7 +25,9 @@ def river(dice: Dice, frame: Frame, count: int) -> System:
         if below[gauge] >= 0:
             ticks = travel * dice.lognormal(0, 0.7)
             lake = 15 if dice.chance(0.07) else 1
-            flows[below[gauge]] += signals.smoothed(delayed(flows[gauge], round(0.7 * ticks)), lake * 0.4 * ticks + 0.01)
+            flows[below[gauge]] += signals.smoothed(
+                delayed(flows[gauge], round(0.7 * ticks)), lake * 0.4 * ticks + 0.01
+            )
             delays[gauge, below[gauge]] = ticks / frame.pace
         flows[gauge] *= np.exp(dice.between(0.005, 0.08) * signals.wander(dice, frame, dice.between(0.2, 50)))
     return System(flows, delays, dice.permutation(size) >= count, np.zeros(size, bool))

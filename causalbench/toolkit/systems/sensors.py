@@ -24,9 +24,13 @@ def record(dice: Dice, frame: Frame, values: np.ndarray, exact: np.ndarray, natu
     rows = np.where(averaged[:, None], ticks.mean(axis=2), ticks[:, :, dice.choice([0, -1])])
 
     noise = dice.pick({0: 4, 0.01: 2, 0.05: 2.5, 0.2: 2.5, 0.6: 1.5}) * (0.1 if natural else 1)
-    rows[measured] += noise * dice.lognormal(0, 0.6, (len(measured), 1)) * dice.standard_normal((len(measured), frame.rows))
+    rows[measured] += (
+        noise * dice.lognormal(0, 0.6, (len(measured), 1)) * dice.standard_normal((len(measured), frame.rows))
+    )
     if dice.chance(0.08):  # Noise that the sensors share.
-        rows[measured] += dice.between(0.02, 0.6) * dice.normal(0.7, 0.5, (len(measured), 1)) * dice.standard_normal(frame.rows)
+        rows[measured] += (
+            dice.between(0.02, 0.6) * dice.normal(0.7, 0.5, (len(measured), 1)) * dice.standard_normal(frame.rows)
+        )
     if dice.chance(0.06):
         sections = butter(dice.integers(2, 6), dice.between(0.12, 0.6), output="sos")
         rows[measured] = sosfiltfilt(sections, rows[measured], padlen=10)
@@ -58,16 +62,24 @@ def _surroundings(dice: Dice, frame: Frame, count: int) -> np.ndarray:
         added += sizes[2] * np.reshape([signals.wander(dice, frame, frame.rows / 5) for _ in range(count)], added.shape)
     if dice.chance(0.08):
         moments = dice.uniform(0.2, 1, (dice.integers(1, 5), 1))
-        added += dice.normal(0, 2, (count, len(moments))) * (dice.random((count, 1)) < dice.uniform(0.2, 1.5)) @ (time > moments)
+        added += (
+            dice.normal(0, 2, (count, len(moments)))
+            * (dice.random((count, 1)) < dice.uniform(0.2, 1.5))
+            @ (time > moments)
+        )
     if dice.chance(0.07):
         driver = signals.wander(dice, frame, dice.between(1, 50))
-        added += sizes[3] * np.reshape([delayed(driver, dice.integers(3 * frame.pace)) for _ in range(count)], added.shape)
+        added += sizes[3] * np.reshape(
+            [delayed(driver, dice.integers(3 * frame.pace)) for _ in range(count)], added.shape
+        )
     return added
 
 
 def _trial_effects(dice: Dice, frame: Frame, count: int) -> np.ndarray:
     trials, steps = np.divmod(np.arange(frame.rows), frame.trial_rows)
-    levels = dice.standard_normal((count, trials[-1] + 1)) + dice.standard_normal((count, 1)) * dice.standard_normal(trials[-1] + 1)
+    levels = dice.standard_normal((count, trials[-1] + 1)) + dice.standard_normal((count, 1)) * dice.standard_normal(
+        trials[-1] + 1
+    )
     shared = unit(signals.smoothed(dice.standard_normal(frame.trial_rows + 3), dice.between(0.3, 8)))
     responses = dice.normal(0.5, 1, (count, 1)) * shared[steps + dice.integers(4, size=(count, 1))]
     return dice.chance(0.5) * dice.between(0.3, 3) * levels[:, trials] + dice.chance(0.25) * responses

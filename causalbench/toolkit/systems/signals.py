@@ -78,14 +78,18 @@ def cycle(dice: Dice, frame: Frame, phase: float | None = None) -> np.ndarray:
     if dice.chance(0.25):
         wave = np.maximum(wave, dice.uniform(-0.4, 0.4))
     if dice.chance(0.5):
-        wave = (wave - wave.min()) * np.exp(dice.uniform(0, 0.5) * wander(dice, frame, frame.period * dice.between(0.3, 30)))
+        wave = (wave - wave.min()) * np.exp(
+            dice.uniform(0, 0.5) * wander(dice, frame, frame.period * dice.between(0.3, 30))
+        )
     return unit(wave)
 
 
 def natural(dice: Dice, frame: Frame, noise: np.ndarray, rows: float) -> np.ndarray:
     """What nature makes of white noise: memory on one time scale or on several."""
     if dice.chance(0.35):
-        return unit(sum(dice.between(0.2, 1) * unit(smoothed(noise, rows * frame.pace * times)) for times in (0.2, 1, 8)))
+        return unit(
+            sum(dice.between(0.2, 1) * unit(smoothed(noise, rows * frame.pace * times)) for times in (0.2, 1, 8))
+        )
     return unit(respond(dice, frame, noise, rows))
 
 

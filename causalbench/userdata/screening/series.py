@@ -42,7 +42,9 @@ class Screened:
         return Recording(separate.replace(names=names) if len(set(names)) == len(names) else separate, gaps=gaps)
 
 
-def screen(recording: Recording, method: SeriesMethod, lags: int, knowledge: Knowledge, *, difference: bool) -> Screened:
+def screen(
+    recording: Recording, method: SeriesMethod, lags: int, knowledge: Knowledge, *, difference: bool
+) -> Screened:
     """The recording made fit for the method."""
     recording = _usable(recording, method, lags, difference)
     expanded = with_indicators(recording)

@@ -1,6 +1,6 @@
 """What the judge learns from: the evidence about simulated recordings, with their truth."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from causalbench_ciln.plus.examine import examine
 from causalbench_ciln.plus.findings import collect
 
 _WITHIN_A_STEP = 0.5
-_SAMPLED_SEEDS = range(8)
+SAMPLED_SEEDS = range(8)
 
 
 class Example(NamedTuple):
@@ -36,9 +36,8 @@ def example(seed: int) -> Example | None:
     return Example(*evidence, answers[np.ix_(prepared.varies, prepared.varies)])
 
 
-def sample() -> np.ndarray:
-    """The mean size of each feature in a few small systems. It moves if the evidence or the generator does."""
-    examples = [one for seed in _SAMPLED_SEEDS if (one := example(seed))]
+def summary(examples: Sequence[Example]) -> np.ndarray:
+    """The mean size of each feature. For the `SAMPLED_SEEDS`, it moves if the evidence or the generator does."""
     pairs = np.mean([np.abs(one.pairs).mean(axis=(0, 1), dtype=float) for one in examples], axis=0)
     return np.append(pairs, np.mean([np.abs(one.columns).mean(axis=0, dtype=float) for one in examples], axis=0))
 

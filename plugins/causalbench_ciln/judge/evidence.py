@@ -64,7 +64,11 @@ def _add_habits(features: Features, inputs: Inputs) -> None:
     changes = np.diff(scaled) * (timeline.depth[1:] > 0)
     standard_changes, skews = standard(changes), mean_of(recorded**3)[:, 0]
     levels = np.array([len(np.unique(column[~np.isnan(column)])) for column in recorded])
-    whole = [np.log(len(inputs.rows) / 600) / 2, np.log(timeline.usual_length / 600) / 2, np.log(min(len(scaled), 100) / 8)]
+    whole = [
+        np.log(len(inputs.rows) / 600) / 2,
+        np.log(timeline.usual_length / 600) / 2,
+        np.log(min(len(scaled), 100) / 8),
+    ]
     features.add(
         columns=[
             squashed(np.abs(skews)),

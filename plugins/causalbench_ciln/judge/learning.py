@@ -66,7 +66,10 @@ def _told(edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _worn(features: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
     shape = (len(features), *[1] * (features.ndim - 2), features.shape[-1])
-    kept = torch.rand(shape, generator=generator) > _DROPPED * torch.rand(len(features), generator=generator).view(-1, *[1] * (features.ndim - 1)) * 2
+    kept = (
+        torch.rand(shape, generator=generator)
+        > _DROPPED * torch.rand(len(features), generator=generator).view(-1, *[1] * (features.ndim - 1)) * 2
+    )
     return features * kept * (1 + 2 * _BLUR * torch.randn(shape, generator=generator))
 
 

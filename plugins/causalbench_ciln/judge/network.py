@@ -55,6 +55,8 @@ def log_odds(weights: Mapping[str, Any], pairs: Any, columns: Any, library: Any 
         # The logarithm of a sum of exponentials is a soft maximum, so a matrix product finds the best route.
         legs = [library.exp(linear(f"{step}{leg} leg", known).clip(-8, 8)) * others for leg in ("first", "second")]
         routes = library.moveaxis(library.moveaxis(legs[0], 3, 1) @ library.moveaxis(legs[1], 3, 1), 1, 3)
-        hidden = mixed(step, known, library.concatenate(heard, axis=2)) + linear(f"{step}routes", library.log1p(routes) / 2)
+        hidden = mixed(step, known, library.concatenate(heard, axis=2)) + linear(
+            f"{step}routes", library.log1p(routes) / 2
+        )
         state = state + linear(f"{step}state", rectified(hidden))
     return linear("answer", normalised(state))

@@ -15,7 +15,7 @@ Member = Mapping[str, np.ndarray]
 
 
 def save(path: Path, members: Sequence[Member], sample: np.ndarray) -> None:
-    """`sample` is `corpus.sample()`, by which a test knows that the weights still fit the evidence."""
+    """`sample` is a `corpus.summary`, by which a test knows that the weights still fit the evidence."""
     arrays = {f"{number}/{name}": one for number, member in enumerate(members) for name, one in member.items()}
     np.savez_compressed(path, sample=sample, **{name: one.astype(np.float16) for name, one in arrays.items()})
 

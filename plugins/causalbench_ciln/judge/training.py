@@ -77,5 +77,6 @@ def train_judge(
         table = cb.run(methods=[training], datasets=[no_data], out=results, workers=workers, address=address)
     if table.status[0] != "ok":
         raise cb.MethodError(f"training stopped: {table.reason[0]}; the same command resumes it")
-    shipped.save(out / "weights.npz", [dict(np.load(file)) for file in training.networks()], corpus.sample())
+    sample = corpus.summary([one for seed in corpus.SAMPLED_SEEDS if (one := corpus.example(seed))])
+    shipped.save(out / "weights.npz", [dict(np.load(file)) for file in training.networks()], sample)
     print(f"Wrote {out / 'weights.npz'}. To use it, copy it over {shipped.WEIGHTS}.")

@@ -31,7 +31,9 @@ def squashed(values: np.ndarray) -> np.ndarray:
     return np.arcsinh(values) / 2
 
 
-def add_autoregression(features: Features, values: np.ndarray, timeline: Timeline, groups: int, stride: int = 1) -> np.ndarray:
+def add_autoregression(
+    features: Features, values: np.ndarray, timeline: Timeline, groups: int, stride: int = 1
+) -> np.ndarray:
     """Of the mean of the next `stride` rows on means over groups of lags. It returns the standardised residuals."""
     rows, count = timeline.rows(_MOST_ROWS), len(values)
     independent = max(len(rows) / stride, 8)
@@ -74,7 +76,9 @@ def add_autoregression(features: Features, values: np.ndarray, timeline: Timelin
 def _add_strength(features: Features, shares: np.ndarray, tested: int, rows: float) -> None:
     """How far a Wald statistic passes chance, and how large the effect is beside the target's largest."""
     excess = np.maximum(shares - tested / rows, 0) * (1 - np.eye(len(shares)))
-    features.add([squashed((shares * rows - tested) / np.sqrt(2 * tested)), np.sqrt(excess / (excess.max(axis=0) + 5 / rows))])
+    features.add(
+        [squashed((shares * rows - tested) / np.sqrt(2 * tested)), np.sqrt(excess / (excess.max(axis=0) + 5 / rows))]
+    )
 
 
 def _pairwise(products: np.ndarray, overlaps: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:

@@ -62,7 +62,9 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
     """
     inputs, terms, owners = model.inputs, model.terms, model.owners[:-1]
     others = inputs.prepared.varies & (owners != owners[model.target])
-    in_model = np.isin(owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]])
+    in_model = np.isin(
+        owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]]
+    )
     used = others & (in_model | np.isin(owners, list(interplay.without)))
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))

@@ -24,7 +24,7 @@ _FOLDS, _STRETCHES = 2, 16
 TARGETS_PER_STACK = NETWORKS_PER_STACK["cpu"] // _FOLDS
 _HIDDEN, _BATCH, _STEPS_PER_ROUND = (8, 8), 128, 20
 _FIRST_PRICE, _LAST_PRICE = 8, 24
-"""A nat costs this many rows' worth of held-out error, rising through training from about the price of a model's term."""
+"""A nat costs this many rows' worth of held-out error, rising through training from about the price of a term."""
 _FREE_UNTIL, _AVERAGED_FROM = 0.1, 0.4
 _MOST_COLUMNS = 32
 """Among more, the networks see only those that the stack's models use most. This bounds the time."""
@@ -51,7 +51,9 @@ def learn(models: Sequence[Model]) -> list[Interplay]:
     goals = np.repeat([_goal(model) for model in models], _FOLDS, axis=0).astype(np.float32)
     trains = np.array([(folds != fold) & model.seen for model in models for fold in range(_FOLDS)])
     trains[~trains.any(axis=1)] = True
-    networks, taken = _train(Problem(windows, goals[:, :, None], trains, np.arange(len(columns) * inputs.near), Blend()))
+    networks, taken = _train(
+        Problem(windows, goals[:, :, None], trains, np.arange(len(columns) * inputs.near), Blend())
+    )
 
     found, owners = [], inputs.prepared.series.owners
     for number, (model, by_lag) in enumerate(zip(models, taken.reshape(len(models), -1, len(columns)), strict=True)):
@@ -81,7 +83,9 @@ def _windows(inputs: Dictionary, columns: np.ndarray) -> Windows:
     timeline = inputs.timeline
     places = np.arange(len(timeline)) + inputs.near * np.cumsum(timeline.depth == 0)
     values = inputs.shapes[columns, Shape.CALM].clip(-_INPUT_BOUND, _INPUT_BOUND).T.astype(np.float32)
-    return Windows(values[np.searchsorted(places, np.arange(places[-1] + 1)), :, None], places[inputs.rows], inputs.near)
+    return Windows(
+        values[np.searchsorted(places, np.arange(places[-1] + 1)), :, None], places[inputs.rows], inputs.near
+    )
 
 
 def _goal(model: Model) -> np.ndarray:
@@ -95,7 +99,9 @@ def _train(problem: Problem) -> tuple[Networks, np.ndarray]:
     """The networks, and the nats through each input. Averaged along the path of prices, these rank weak sources too."""
     rng, windows, count = np.random.default_rng(0), problem.windows, len(problem.targets)
     # Every target starts from the same weights, so that none depends on its place in the stack.
-    initial = Networks.initial(replace(problem, targets=np.ones_like(problem.targets[:1])), _HIDDEN, rng).repeated(count)
+    initial = Networks.initial(replace(problem, targets=np.ones_like(problem.targets[:1])), _HIDDEN, rng).repeated(
+        count
+    )
     # A deeper lag costs more and starts nearly shut, so that short data is not memorised through it.
     depth = np.log(np.arange(1, windows.lags + 1)).repeat(windows.features.shape[1])
     initial.gates[:] = np.log(0.2) + 1.5 * depth

@@ -24,7 +24,7 @@ _WORTH_A_MODEL = 3.0
 
 
 class CilnPlus(cb.SeriesMethod):
-    """An additive model and a test for each target, and a probability for each edge from a judge trained on simulations.
+    """A model and a test for each target, and a probability for each edge from a judge trained on simulations.
 
     Each target is modelled by its own past, each source's past (lines, curves and products, out to 100 steps) and
     nuisance terms for cycles, trends, shifts and levels; see `adjust`. CILN's networks learn beside it what is not

@@ -34,7 +34,7 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     odds, within, driven = np.moveaxis(answers(gather(inputs, tests), impossible[by_column]), 2, 0)
     odds = np.where(impossible[by_column] | (roles[owners] == "source"), -np.inf, odds)
 
-    # Dependence within a step has no direction of its own, so it counts only in a direction that the judge finds likely.
+    # Dependence within a step has no direction of its own, so it counts only where the judge finds an edge likely.
     lagged = tests["evidence"] + np.log(1 - _WITHIN_A_STEP)
     present = np.where(odds > 0, tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
     at_once = within + np.minimum(present, _CLEAR) > np.minimum(lagged, _CLEAR)
@@ -54,7 +54,11 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
         p_values=np.where(tested, np.exp(-np.maximum(merged, 0)), np.nan),
         probabilities=expit(odds),
         by_link=_links(np.nan_to_num(dependent), by_variable((driven + driven.T) / 2), likely & (lags == 0)),
-        details={"lags": int(deepest.max(initial=inputs.near)), "lags_searched": inputs.reach, "windows": len(inputs.rows)},
+        details={
+            "lags": int(deepest.max(initial=inputs.near)),
+            "lags_searched": inputs.reach,
+            "windows": len(inputs.rows),
+        },
     )
 
 

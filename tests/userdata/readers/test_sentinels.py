@@ -95,7 +95,6 @@ def test_zeros_in_all_columns_at_once_are_an_outage(read):
     assert holes(read(data, keep=["0"])) == []
 
 
-def test_zeros_far_from_a_columns_values_are_an_outage_unless_another_responds(read):
-    x = with_cells(50 + NOISE[0], 0)
-    assert holes(read(frame(x))) == OUT.tolist()
-    assert holes(read(frame(x, y=np.roll(0.2 * x, 1) + NOISE[1]))) == []
+def test_zeros_in_one_column_are_data(read):
+    """A pump that is switched off reads the same as a sensor that is."""
+    assert holes(read(frame(with_cells(50 + NOISE[0], 0)))) == []

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import torch
+
+from causalbench_ciln.judge import corpus, shipped
+from causalbench_ciln.judge.evidence import Evidence
+from causalbench_ciln.judge.learning import learn
+from causalbench_ciln.judge.network import log_odds
+from causalbench_ciln.judge.training import train_judge
+
+
+@pytest.fixture(scope="module")
+def examples():
+    """Of seeds that the shipped judge never saw."""
+    return [one for seed in corpus.SAMPLED_SEEDS if (one := corpus.example(seed))]
+
+
+def edge_odds(example, members=()):
+    nothing = np.zeros(example.answers.shape[:2], bool)
+    return shipped.answers(Evidence(example.pairs, example.columns), nothing, members)[:, :, 0]
+
+
+def log_loss(examples, members=()):
+    losses = []
+    for one in examples:
+        against = np.where(one.answers[:, :, 0], -1, 1) * edge_odds(one, members)
+        losses.append(np.logaddexp(0, against)[~np.eye(len(against), dtype=bool)].mean())
+    return np.mean(losses)
+
+
+def test_the_weights_were_trained_on_todays_evidence(examples):
+    """If this fails, run `causalbench train-judge`."""
+    with np.load(shipped.WEIGHTS, allow_pickle=False) as arrays:
+        np.testing.assert_allclose(corpus.summary(examples), arrays["sample"], rtol=0.02, atol=0.003)
+    assert shipped.WEIGHTS.stat().st_size < 5e6
+
+
+def test_the_judge_beats_knowing_how_many_edges_each_system_has(examples):
+    shares = np.array([one.answers[:, :, 0].sum() / len(one.pairs) / (len(one.pairs) - 1) for one in examples])
+    entropy = -np.log(shares**shares * (1 - shares) ** (1 - shares))
+    assert log_loss(examples) < 0.7 * entropy.mean()
+
+
+def test_the_order_of_the_columns_changes_nothing(examples):
+    one = max(examples, key=lambda example: len(example.pairs))
+    order = np.random.default_rng(0).permutation(len(one.pairs))
+    both = np.ix_(order, order)
+    moved = corpus.Example(one.pairs[both], one.columns[order], one.answers[both])
+    np.testing.assert_allclose(edge_odds(moved), edge_odds(one)[both], atol=1e-3)
+
+
+def test_numpy_judges_as_torch_learned(examples):
+    weights, one = shipped.load()[0], examples[0]
+    inputs = [array.astype(np.float32)[None] for array in (np.pad(one.pairs, [(0, 0), (0, 0), (0, 1)]), one.columns)]
+    in_torch = log_odds(
+        {name: torch.from_numpy(w) for name, w in weights.items()}, *map(torch.from_numpy, inputs), torch
+    )
+    np.testing.assert_allclose(log_odds(weights, *inputs), in_torch.numpy(), atol=1e-3)
+
+
+def test_training_lowers_the_loss_and_can_be_repeated(examples):
+    little, more, again = (learn(examples, epochs, seed=0) for epochs in (1, 8, 8))
+    assert log_loss(examples, [more]) < 0.8 * log_loss(examples, [little])
+    np.testing.assert_array_equal(more["answer"], again["answer"])
+
+
+def test_the_command_writes_weights_and_resumes(tmp_path, examples, monkeypatch, no_page):
+    monkeypatch.setattr(corpus, "example", lambda seed: examples[seed % len(examples)])
+    train_judge(tmp_path, systems=6, networks=1, epochs=2, workers=0)
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*-*.npz")}
+    train_judge(tmp_path, systems=6, networks=2, epochs=2, workers=0)
+    assert len(finished) == 2 and all(path.stat().st_mtime_ns == time for path, time in finished.items())
+    first, second = shipped.load(tmp_path / "weights.npz")
+    assert not np.allclose(edge_odds(examples[0], [first]), edge_odds(examples[0], [second]))
