@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import causalbench as cb
-from causalbench_ciln import Ciln, CilnPlus
+from causalbench_ciln import Ciln
 from causalbench_datasets.series import CilnSynthetic
 from causalbench_mosaic.batches import plan
 from causalbench_mosaic.members import judge_batch
@@ -27,7 +27,7 @@ def context(device: str) -> cb.Context:
 
 
 def timed_series(method: cb.SeriesMethod, case: cb.Case, device: str) -> tuple[float, float]:
-    """The seconds of the whole job, whose tests run on one core either way, and its AUROC."""
+    """The seconds of the whole job, and its AUROC."""
     start = time.perf_counter()
     scores = context(device).run(method, case.data).scores
     between = ~np.eye(len(scores), dtype=bool)
@@ -50,20 +50,17 @@ def timed_mosaic(networks: int, device: str) -> tuple[float, np.ndarray]:
 
 
 def main(gpu: str) -> bool:
-    agree = True
     small, large = (CilnSynthetic(variables=count).load(0, {}) for count in (3, VARIABLES))
-    for method in Ciln(), CilnPlus(adjust="none"):
-        timed_series(method, small, gpu)  # Starts the device.
-        (slow, expected), (fast, found) = (timed_series(method, large, device) for device in ("cpu", gpu))
-        agree &= abs(found - expected) < AUROC_WITHIN
-        print(f"{method.name}, {VARIABLES} series: {slow / fast:.1f} times one core ({slow:.0f} s and {fast:.0f} s)")
-        print(f"  AUROC {expected:.3f} on the core, {found:.3f} on the GPU", flush=True)
+    timed_series(Ciln(), small, gpu)  # Starts the device.
+    (slow, expected), (fast, found) = (timed_series(Ciln(), large, device) for device in ("cpu", gpu))
+    print(f"ciln, {VARIABLES} series: {slow / fast:.1f} times one core ({slow:.0f} s and {fast:.0f} s)")
+    print(f"  AUROC {expected:.3f} on the core, {found:.3f} on the GPU", flush=True)
     timed_mosaic(1, gpu)
     (slow, on_core), (fast, on_gpu) = (timed_mosaic(NETWORKS, device) for device in ("cpu", gpu))
     correlation = spearmanr(on_core, on_gpu).statistic
     print(f"mosaic, {NETWORKS} networks: {slow / fast:.1f} times one core ({slow:.0f} s and {fast:.0f} s)")
     print(f"  the pairs' margins have a rank correlation of {correlation:.3f}")
-    return agree and correlation > LEAST_CORRELATION
+    return abs(found - expected) < AUROC_WITHIN and correlation > LEAST_CORRELATION
 
 
 if __name__ == "__main__":

@@ -57,7 +57,9 @@ def test_the_seed_decides_a_random_answer_and_leaves_the_defaults_alone(method, 
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("spec", ["recordings:recording=daisy_winding", "recordings:recording=irma_yeast", "var"])
+@pytest.mark.parametrize(
+    "spec", ["recordings:recording=daisy_winding", "recordings:recording=veilleux_predator_prey", "var"]
+)
 def test_run_and_discover_assert_the_same_edges(load_case, run_toys, spec):
     case = load_case(spec)
     _, (ran,) = run_toys(DEFAULT_METHOD, case)

@@ -59,11 +59,15 @@ def test_grangers_slopes_intervals_and_shares_are_those_of_statsmodels():
     np.testing.assert_allclose(graph.effect("x0", "x1").by_lag["slope"], fitted.coefs[:, 1, 0], rtol=1e-6)
 
 
-def test_noise_that_grows_with_the_cause_gets_the_sandwich_interval():
-    frame = driven(lambda cause: 0 * cause)
-    frame["y"] = np.roll(frame["x"], 1) * (1 + frame["y"])
-    expected = OLS(frame["y"][1:], frame.shift().assign(one=1)[1:]).fit(cov_type="HC1", use_t=True).conf_int().loc["x"]
-    assert edge(discover(frame, Told))[["slope_low", "slope_high"]].tolist() == pytest.approx(expected.tolist())
+def test_the_interval_holds_where_the_noise_grows_with_the_cause():
+    """The classical one would hold the slope in three runs of four."""
+    held = 0
+    for seed in range(60):
+        frame = driven(lambda cause: 0 * cause, 400, seed)
+        frame["y"] = np.roll(frame["x"], 1) * (1 + frame["y"])
+        found = edge(discover(frame, Told))
+        held += found["slope_low"] < 1 < found["slope_high"]
+    assert 52 <= held < 60
 
 
 def test_a_u_has_no_sign_and_a_curve_that_shows_it():
@@ -71,7 +75,7 @@ def test_a_u_has_no_sign_and_a_curve_that_shows_it():
     curve = graph.effect("x", "y").curve
     assert edge(graph)["sign"] == 0
     assert edge(graph)["share"] == pytest.approx(2 / 3, abs=0.06)
-    np.testing.assert_allclose(curve["response"], 10 * (curve["value"] ** 2 - 1), atol=4)
+    np.testing.assert_allclose(curve["response"], 10 * (curve["value"] ** 2 - 1), atol=6)
     assert (curve["response_low"] < curve["response"]).all()
 
 

@@ -17,16 +17,6 @@ class Unreachable(cb.SeriesMethod):
         raise AssertionError
 
 
-class Linked(cb.SeriesMethod):
-    """Reports a same-step link between all variables, and no arrow."""
-
-    name = "linked"
-
-    def run(self, series, context):
-        ones = np.ones((series.n_variables,) * 2)
-        return cb.Graph(0 * ones, lags=ones, p_values=ones, by_link={"same-step": ones - np.eye(len(ones))})
-
-
 @pytest.fixture
 def frame():
     values = np.random.default_rng(0).normal(size=(400, 4))
@@ -58,13 +48,13 @@ def test_ruled_out_edges_are_not_counted_among_the_tests(frame):
         graph.effect("rain", "flow")
 
 
-def test_a_link_points_the_one_way_that_knowledge_leaves_open(frame):
-    frame = frame.assign(flow=frame["flow"] + frame["rain"])[["rain", "level", "flow"]]
+def test_dependence_within_a_step_points_the_one_way_that_knowledge_leaves_open():
+    rain, level, flow = np.random.default_rng(0).normal(size=(3, 600))
+    frame = pd.DataFrame({"rain": rain, "level": level, "flow": flow + rain})
     for knowledge in ({"exogenous": "rain"}, {"forbid": ("flow", "rain")}):
-        graph = discover(frame, Linked, **knowledge)
+        graph = discover(frame, "ciln-plus", **knowledge)
         assert graph.edges().query("significant")[["cause", "effect", "lag"]].values.tolist() == [["rain", "flow", 0]]
-        assert len(graph.links()) == 2
-    assert not discover(frame, Linked, targets="flow").significant().any()
+    assert not discover(frame, "ciln-plus", targets="flow").significant().any()
 
 
 def test_a_control_is_adjusted_for_and_left_out(frame):

@@ -44,6 +44,6 @@ def test_the_toolkit_is_in_the_key_of_what_imports_it(stale_after):
 
 
 def test_the_adjustment_is_in_the_key_of_the_methods_that_take_it(stale_after):
-    stale = stale_after("toolkit/adjust/cycles.py")
+    stale = stale_after("toolkit/prepare/search.py")
     assert "adjusted" in stale
     assert stale.isdisjoint({"random", "reci", "var"})

@@ -67,17 +67,24 @@ class _Network:
         return System(values.T, delays, self.dice.permutation(self.size) >= count, np.zeros(self.size, bool))
 
 
-def network(dice: Dice, frame: Frame, count: int) -> System:
-    """Any graph, sparse or dense: of genes, brain regions, prices or symptoms."""
+def textbook(dice: Dice, frame: Frame, count: int) -> System:
+    """As people simulate them to compare methods."""
+    if frame.pace > 3:
+        return exchanges(dice, frame, count)
+    return network(dice, frame, count, dense=0.35, squashing=0.45)
+
+
+def network(dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing: float = 0.3) -> System:
+    """Any graph: of genes, brain regions, prices or symptoms. The last two arguments are chances."""
     net = _Network(dice, frame, count + dice.pick({0: 8, 1: 1.5, 2: 0.5, count // 3: 1}))
     size, discrete = net.size, frame.pace == 1
-    parents = min(dice.between(0.5, 3) if dice.chance(0.8) else size * dice.uniform(0.15, 0.6), 0.7 * size)
+    parents = min(dice.between(0.5, 3) if dice.chance(1 - dense) else size * dice.uniform(0.15, 0.6), 0.7 * size)
     popularity = dice.lognormal(0, dice.choice([0, 0, 1.3]), size)
     edges = dice.random((size, size)) < parents * popularity[:, None] / popularity.sum()
     edges = np.triu(edges | edges.T, 1) if dice.chance(0.25) else edges | (edges.T & dice.chance(0.12))
     np.fill_diagonal(edges, False)
     net.relax(dice.between(0.2, 4 if discrete else 10) * dice.lognormal(0, dice.uniform(0, 0.7), size))
-    squashed = dice.chance(0.3)
+    squashed = dice.chance(squashing)
     net.squash[:], net.bias = dice.choice([_SOFT_FLOOR, _LOGISTIC, _SATURATING]) * squashed, dice.normal(0, 0.5, size)
     strength = dice.between(0.25, 2.5) * (2 if squashed else 1) / max(parents, 1) ** dice.uniform(0.2, 0.5)
     if discrete:

@@ -21,8 +21,9 @@ KINDS = {
     "populations": (loops.populations, 3),
     "exchanges": (loops.exchanges, 3),
     "controlled": (loops.controlled, 6),
+    "textbook": (loops.textbook, 0),
 }
-"""Each with its share of the recordings, in percent."""
+"""Each with its share of the messy recordings, in percent. Every fifth seed gives a flawless textbook system."""
 _PERIODS = {7: 86_400, 12: 2_629_746, 24: 3600, 48: 1800, 52.18: 604_800, 96: 900, 288: 300, 365.25: 86_400}
 """In rows, with the seconds a row that make it a week, a year or a day."""
 
@@ -40,8 +41,8 @@ class Messy:
 def draw(seed: int, kind: str | None = None, variables: int | None = None, rows: int | None = None) -> Messy:
     """What is not given is drawn: 2 to 100 series, and 30 to 20,000 rows."""
     dice = Dice(np.random.PCG64(seed))
-    kind = kind or dice.pick({name: share for name, (_, share) in KINDS.items()})
-    wide = dice.chance(0.12 if kind in ("network", "river", "web") else 0.01)
+    kind = kind or (dice.pick({name: share for name, (_, share) in KINDS.items()}) if seed % 5 else "textbook")
+    wide = dice.chance(0.12 if kind in ("network", "river", "web", "textbook") else 0.01)
     count = variables or int(dice.between(16, 101) if wide else dice.between(2, 16))
     frame = _frame(dice, kind, rows or _rows(dice, kind, count))
     apart = int(dice.integers(1, count - 1)) if count > 3 and dice.chance(0.2) else 0
@@ -51,7 +52,10 @@ def draw(seed: int, kind: str | None = None, variables: int | None = None, rows:
 
     values = np.vstack([part.values[~part.hidden] for part in parts])
     exact = np.concatenate([part.exact[~part.hidden] for part in parts])
-    values = record(dice, frame, values, exact, natural=kind in ("river", "populations")).T
+    if kind == "textbook":
+        values = values[:, -frame.rows * frame.pace :: frame.pace].T
+    else:
+        values = record(dice, frame, values, exact, natural=kind in ("river", "populations")).T
     truths = [_truth(part) for part in parts]
     delays = block_diag(*(1 + delays for delays, _ in truths))
     series = Series(np.split(values, range(frame.trial_rows, frame.rows, frame.trial_rows)))
@@ -70,10 +74,11 @@ def _rows(dice: Dice, kind: str, count: int) -> int:
 
 def _frame(dice: Dice, kind: str, rows: int) -> Frame:
     paces = {"river": (4, 8), "exchanges": (4, 10), "populations": (2, 6), "network": (1, 1, 1, 1, 3, 6)}
+    paces["textbook"] = (1, 1, 1, 1, 1, 1, 3, 6)
     periods = [period for period in (*_PERIODS, dice.between(5, 100)) if 2.5 * period < rows]
-    seasonal = dice.chance({"outdoors": 0.9, "river": 0.5, "plant": 0.08}.get(kind, 0.25))
+    seasonal = dice.chance({"outdoors": 0.9, "river": 0.5, "plant": 0.08, "textbook": 0}.get(kind, 0.25))
     trial_rows = rows
-    if dice.chance({"network": 0.3, "river": 0, "outdoors": 0.03}.get(kind, 0.1)):
+    if dice.chance({"network": 0.3, "textbook": 0.35, "river": 0, "outdoors": 0.03}.get(kind, 0.1)):
         trial_rows = int(dice.between(8, max(rows / 2, 9)) if dice.chance(0.5) else dice.between(8, min(40, rows / 2)))
     period = dice.choice(periods) if seasonal and periods else 0
     return Frame(rows, int(dice.choice(paces.get(kind, (1, 1, 2, 4, 8)))), float(period), trial_rows)

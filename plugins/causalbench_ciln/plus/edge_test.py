@@ -91,10 +91,10 @@ class NullModel:
         """`effects` are the fitted ones, (sets, rows). Noise that the family expects of them does not count."""
         family, roots, means = self._model.family, self.noise.roots, self.noise.means
         misses = np.square(self._left - effects)
+        usual = misses.sum(axis=1) / np.count_nonzero(roots) + NEGLIGIBLE
         if family.kind != "continuous":
             moved = means + effects * (np.std(self.noise.residuals * roots) / np.where(roots > 0, roots, np.inf))
             misses *= np.minimum(family.variance(means) / family.variance(moved), 1)
-        usual = misses.sum(axis=1) / np.count_nonzero(roots) + NEGLIGIBLE
         return np.maximum(np.vecdot(squares, misses) / usual, 1)
 
 

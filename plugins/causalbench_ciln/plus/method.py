@@ -65,7 +65,7 @@ class CilnPlus(cb.SeriesMethod):
 
     def split(self, series: cb.Series, stages: Stages, context: cb.Context) -> list[cb.Unit]:
         prepared = self._prepared(series, context)
-        columns = prepared.own_order()
+        series, columns = prepared.series, prepared.own_order()
         asked = (np.array(series.roles)[series.owners] != "source")[columns]
         if not stages:
             return _units(columns[asked]) if len(np.unique(series.owners[columns])) > 1 else []
@@ -87,17 +87,25 @@ class CilnPlus(cb.SeriesMethod):
         from causalbench_ciln.plus.verdict import as_graph
 
         inputs = self._inputs(series, context)
-        return as_graph(inputs, _tests(inputs, stages))
+        graph = as_graph(inputs, _tests(inputs, stages))
+        return graph.select(np.argsort(_own_order(series)))
 
     def _prepared(self, series: cb.Series, context: cb.Context) -> "Prepared":
         from causalbench.toolkit.prepare.pipeline import prepare
 
-        return context.prepared or prepare(series, self.options.adjust)
+        return (context.prepared or prepare(series, self.options.adjust)).select(_own_order(series))
 
     def _inputs(self, series: cb.Series, context: cb.Context) -> "Dictionary":
         from causalbench.toolkit.model.fit import Dictionary
 
         return Dictionary(self._prepared(series, context), self.options.lags)
+
+
+def _own_order(series: cb.Series) -> np.ndarray:
+    """Of the variables, from their values alone. Training would magnify the rounding errors of any other order."""
+    from causalbench.toolkit.prepare.columns import signatures
+
+    return np.argsort(np.bincount(series.owners, signatures(series.standardized().values.T)), kind="stable")
 
 
 def _units(targets: np.ndarray) -> list[cb.Unit]:

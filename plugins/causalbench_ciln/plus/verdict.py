@@ -46,14 +46,15 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
 
     odds = by_variable(odds)
     tested, likely = np.isfinite(odds), odds > 0
-    dependent = by_variable(tests["direct"]) * (by_variable(tests["direct"]) > np.log(count**2 / 2 / _FALSE_LINKS))
+    dependent = by_variable(tests["direct"])
+    dependent[dependent < np.log(count**2 / 2 / _FALSE_LINKS)] = 0
     deepest = np.maximum(by_variable(tests["deepest"]), lags)[likely & (merged > _CLEAR)]
     return cb.Graph(
         np.logaddexp(0, odds),
         lags=np.where(tested, lags, np.nan),
         p_values=np.where(tested, np.exp(-np.maximum(merged, 0)), np.nan),
         probabilities=expit(odds),
-        by_link=_links(np.nan_to_num(dependent), by_variable((driven + driven.T) / 2), likely & (lags == 0)),
+        by_link=_links(dependent, by_variable((driven + driven.T) / 2), likely & (lags == 0)),
         details={
             "lags": int(deepest.max(initial=inputs.near)),
             "lags_searched": inputs.reach,
@@ -67,4 +68,4 @@ def _links(dependent: np.ndarray, driven: np.ndarray, arrows: np.ndarray) -> dic
     shared = (driven > 0).astype(int)
     shared = shared * (shared @ shared > 0)
     unexplained = ~(arrows | arrows.T) & (shared == 0)
-    return {"same-step": np.maximum(dependent, 0) * unexplained, "hidden driver": expit(driven) * shared}
+    return {"same-step": dependent * unexplained, "hidden driver": expit(driven) * shared}
