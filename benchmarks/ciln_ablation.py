@@ -1,59 +1,61 @@
-"""What each departure of ciln-plus from the paper buys: AUROC on development data with one turned off.
+"""What the parts and constants of ciln-plus buy: mean AUROC with one turned off or changed, as a Markdown table.
 
-Usage: python benchmarks/ciln_ablation.py [--seeds 11,12] [--systems thresholds,kinetics] [--rows pilot,ciln].
-Prints a Markdown table.
+Usage: python benchmarks/ciln_ablation.py [SYSTEMS]. The judge is not trained again, so each row also scores the
+p-values alone.
 """
 
-import argparse
-from dataclasses import fields
+import sys
+from unittest.mock import patch
 
 import numpy as np
-from causalbench_ciln.plus.recipe import Recipe
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import causalbench as cb
-from causalbench_ciln import Ciln, CilnPlus
-from causalbench_datasets.calibration import Development
-from causalbench_datasets.series import CilnSynthetic
+from causalbench.toolkit.model import families, fit, inputs, instruments, scans
+from causalbench.toolkit.prepare import pipeline, search
+from causalbench_ciln import CilnPlus
+from causalbench_ciln.plus import examine, interplay
+from causalbench_datasets.calibration import Development, MessySystem
 
-SYSTEMS = {system: Development(system=system) for system in Development.grid["system"]}
-SYSTEMS["ciln-synthetic"] = CilnSynthetic(variables=15)
+ROWS = {
+    "As it is": (fit, {"__doc__": ""}),
+    "No nuisance terms or scales": (pipeline, {"checked_kinds": lambda kinds: ()}),
+    "The networks' predictions unused": (interplay, {"_USED_NATS": np.inf}),
+    "No products among the controls": (fit, {"_PRODUCTS": 0}),
+    "No bends of the fitted value among the controls": (examine, {"_INDEX_BENDS": 0}),
+    "No cap on residuals": (families, {"_OUTLYING": 1e6}),
+    "Terms as their own instruments": (instruments, {"_SHORTEST_MEMORY": 1e9}),
+    "Two near lags, not three": (inputs, {"NEAR": 2}),
+    "Own lags to 24, and rare terms four times as likely": (inputs, {"_OWN_LAGS": 24, "_UNUSUAL": 0.2}),
+    "Search twice as wide and long": (fit, {"_SHORTLIST": 120, "_PRODUCTS": 40, "_PROMISE": 0.3, "_MOST_ROUNDS": 8}),
+    "Own past at even odds, and twice the lowest price": (fit, {"_OWN_ODDS": 1.0, "_LOWEST_PRICE": 6.0}),
+    "Three times the floor on variances": (families, {"_LEAST_SHARE": 0.3}),
+    "Factors clipped at 6, not 3": (scans, {"_FACTOR_BOUND": 6.0}),
+    "Five times the nuisance search's false alarms": (search, {"FALSE_ALARMS": 0.01, "_EXPECTED": 0.25}),
+    "Twice the price of information": (interplay, {"_FIRST_PRICE": 16, "_LAST_PRICE": 48}),
+}
 
 
-def variants() -> dict[str, cb.SeriesMethod]:
-    methods: dict[str, cb.SeriesMethod] = {"ciln-plus": CilnPlus()}
-    for field in fields(Recipe):
-        method = methods[field.name] = CilnPlus()
-        method.recipe = Recipe(**{field.name: False})
-    return methods | {"ciln": Ciln()}
+def aurocs(case: cb.Case) -> list[float]:
+    graph = cb.Context(np.random.default_rng(0)).run(CilnPlus(), case.data)
+    rankings = graph.scores, -np.nan_to_num(graph.p_values, nan=1)
+    return [roc_auc_score(case.truth[case.scored], one[case.scored]) for one in rankings]
 
 
-def auroc(method: cb.SeriesMethod, case: cb.Case, seed: int) -> float:
-    series, context, stages = case.data, cb.Context(np.random.default_rng(seed), "cpu"), []
-    while units := method.split(series, stages, context):
-        stages.append([cb.Part(unit.inputs, method.work(series, unit, context)) for unit in units])
-    scored = ~np.eye(series.n_variables, dtype=bool)
-    return roc_auc_score(case.truth[scored], method.combine(series, stages, context).scores[scored])
-
-
-def main(systems: list[str], seeds: list[int], rows: list[str]) -> None:
-    cases = [[SYSTEMS[system].load(seed, {}) for seed in seeds] for system in systems]
-    print("| Method |", " | ".join(systems), "| Mean |")
-    print("|---" * (len(systems) + 2) + "|")
-    for label in rows:
-        method = variants()[label]
-        means = [np.mean([auroc(method, *pair) for pair in zip(drawn, seeds, strict=True)]) for drawn in cases]
-        print(f"| {label} |", " | ".join(f"{mean:.3f}" for mean in [*means, np.mean(means)]), "|", flush=True)
+def main(systems: int) -> None:
+    messy = [MessySystem(variables=5, steps=600).load(seed, {}) for seed in range(systems)]
+    groups = {
+        "Messy": [case for case in messy if case.truth.any()],
+        "Interactions": [Development(system="interactions").load(11, {})],
+    }
+    print("| Change |", " | ".join(f"{name} | By p-value" for name in groups), "|\n|---|---|---|---|---|")
+    for label, (module, changes) in ROWS.items():
+        with patch.multiple(module, **changes):
+            means = [np.mean([aurocs(case) for case in cases], axis=0) for cases in groups.values()]
+        print(f"| {label} |", " | ".join(f"{mean:.3f}" for mean in np.ravel(means)), "|", flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", default="11,12,13")
-    parser.add_argument("--rows", default=",".join(variants()))
-    parser.add_argument("--systems", default=",".join(SYSTEMS))
-    arguments = parser.parse_args()
     with threadpool_limits(1):
-        main(
-            arguments.systems.split(","), [int(seed) for seed in arguments.seeds.split(",")], arguments.rows.split(",")
-        )
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 40)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LINK_KINDS = ("same-step", "hidden driver")
 DEFAULT_FDR = 0.05
 EVEN_ODDS = 0.5
+DOUBTFUL = 1 / 3
+"""Up to this probability, passing a test is not enough. The cut gives the best F1 on `messy-system`."""
 # Every array is in one of these lists, with the cause and effect on the axes given. Permuting and storing follow them.
 _ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities": 0, "restarts": 1}
 _NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
@@ -52,7 +54,7 @@ class Graph:
     symmetric array that is positive for each linked pair. `adjustments` says in sentences what was done to the data.
 
     `by_edge["withheld"]` is 1 where an edge may pass its test and still is not asserted. Nor is one with a probability
-    of at most one half. Without `p_values` and `selected`, the edges with a higher probability are the ones that pass.
+    of at most a third. Without `p_values` and `selected`, the edges that pass are those that are more likely than not.
     `estimator` answers `effect`; it holds the recording, so it is not stored.
     """
 
@@ -181,7 +183,7 @@ class Graph:
     @property
     def _held_back(self) -> np.ndarray:
         withheld = self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
-        return withheld if self.probabilities is None else withheld | (self.probabilities <= EVEN_ODDS)
+        return withheld if self.probabilities is None else withheld | (self.probabilities <= DOUBTFUL)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
         """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""

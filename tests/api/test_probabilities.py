@@ -5,7 +5,7 @@ import pytest
 import causalbench as cb
 from causalbench.report.export.summary import as_record
 
-CHANCES = np.array([[9, 0.9, 0.5], [0.2, 9, np.nan], [0.9, 0.9, 9]])
+CHANCES = np.array([[9, 0.9, 0.3], [0.4, 9, np.nan], [0.9, 0.9, 9]])
 
 
 class Believer(cb.SeriesMethod):
@@ -28,10 +28,10 @@ def frame():
         ({}, [[0, 1], [2, 0], [2, 1]], []),
         ({"by_edge": {"withheld": np.eye(3, k=-2)}}, [[0, 1], [2, 1]], [[2, 0]]),
         ({"p_values": [[0, 0, 0], [1, 0, 0], [1, 0, 0]]}, [[0, 1], [1, 2], [2, 1]], [[0, 2]]),
-        ({"selected": [[0, 1, 0], [1, 0, 1], [0, 0, 0]]}, [[0, 1], [1, 2]], [[1, 0]]),
+        ({"selected": [[0, 1, 0], [1, 0, 1], [0, 0, 0]]}, [[0, 1], [1, 0], [1, 2]], []),
     ],
 )
-def test_an_edge_of_even_odds_or_less_is_never_asserted(more, significant, weaker):
+def test_an_edge_needs_even_odds_or_else_a_test_and_a_third(more, significant, weaker):
     graph = cb.Graph(np.ones((3, 3)), probabilities=CHANCES, **more)
     assert (np.argwhere(graph.significant()).tolist(), np.argwhere(graph.weaker()).tolist()) == (significant, weaker)
 

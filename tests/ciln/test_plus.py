@@ -32,7 +32,7 @@ def graph(solve):
 def test_a_nonlinear_chain_gives_its_direct_edges_and_their_lags(graph):
     assert found(graph) == EDGES
     assert (graph.lags[0, 1], graph.lags[1, 2], graph.details["lags"]) == (2, 5, 5)
-    assert np.argwhere(graph.significant()).tolist() == np.argwhere(graph.probabilities > 0.5).tolist() == EDGES
+    assert np.argwhere(graph.significant()).tolist() == np.argwhere(graph.probabilities > 0.9).tolist() == EDGES
 
 
 def test_rescaling_changes_nothing(solve, graph):
@@ -87,7 +87,7 @@ def test_switches_are_linked_within_a_step_only_if_they_flip_together(solve):
 
 
 def test_too_many_columns_and_too_few_rows_are_declined():
-    assert "more than 3,000" in CilnPlus().decline(cb.Series(np.zeros((30, 3001))))
+    assert "more than 2,000" in CilnPlus().decline(cb.Series(np.zeros((30, 2001))))
     assert "too few rows" in CilnPlus().decline(cb.Series(np.zeros((15, 3))))
 
 

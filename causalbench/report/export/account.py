@@ -58,7 +58,8 @@ def account(graph: Graph, fdr: float, background: Background) -> tuple[str, list
         rule = f"the Benjamini-Hochberg rule{cite(_BENJAMINI_HOCHBERG)} at a false discovery rate of {fdr:g}"
         sentences.append(f"The p-values of {tests} were put through {rule}.")
     if graph.probabilities is not None:
-        sentences.append("An edge was asserted only if the method gave it a probability of over one half.")
+        least = "one half" if graph.p_values is None and graph.selected is None else "a third"
+        sentences.append(f"An edge was asserted only if the method gave it a probability of over {least}.")
     if background.effects == "linear":
         sentences.append("Slopes and their 95% intervals are those of a vector autoregression, by least squares.")
     elif background.effects == "curved":

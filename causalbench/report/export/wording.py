@@ -123,10 +123,11 @@ def headline(graph: Graph, fdr: float) -> list[str]:
         verdict = "The method ranks edges but does not test them."
     elif graph.selected is not None:
         verdict = f"Selected by the method's own rule: {significant.sum()} of {edges}."
+    elif graph.p_values is None:
+        verdict = f"More likely than not: {significant.sum()} of {edges}."
     else:
-        rules = [f"significant at a false discovery rate of {fdr:g}"] * (graph.p_values is not None)
-        rules += ["more likely than not"] * (graph.probabilities is not None)
-        verdict = f"{' and '.join(rules).capitalize()}: {significant.sum()} of {edges}."
+        probable = "" if graph.probabilities is None else ", with a probability over 1/3"
+        verdict = f"Significant at a false discovery rate of {fdr:g}{probable}: {significant.sum()} of {edges}."
     lines = [f"{details.get('method', 'Graph')}: {', '.join(facts)}.", verdict]
     return [*lines, f"Looked back {reach(graph)}; a slower effect would be missed."] if reach(graph) else lines
 

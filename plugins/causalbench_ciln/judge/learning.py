@@ -13,10 +13,13 @@ _BATCH_WEIGHT = 48
 _RATE, _DECAY = 0.003, 0.1
 _SIDE_QUESTIONS = 0.3
 """Their weight in the loss, beside that of the edges."""
-_DROPPED, _BLUR = 0.1, 0.05
-"""Features are dropped and blurred in training, so that the judge leans on none that real data may lack."""
+_DROPPED, _STRETCH, _BLUR = 0.1, 0.1, 0.0
+"""Features are dropped, stretched and blurred in training, so that the judge leans on none that real data may lack."""
 _TOLD = 0.25
 """The share of graphs of which the judge is told something, as by a user: some roots, or some absent edges."""
+_PART_SIZES, _USUAL = (6, 8, 12, 16, 24), 12
+Part = tuple[Example, np.ndarray]
+"""An example, and the columns of it that are shown."""
 
 
 def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.ndarray]:
@@ -25,9 +28,13 @@ def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.n
     for name, (inputs, outputs) in layer_sizes(examples[0].pairs.shape[2], examples[0].columns.shape[1]).items():
         weights[name] = torch.randn(inputs + 1, outputs, generator=generator).mul(0.5 / inputs**0.5).requires_grad_()
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY, betas=(0.9, 0.98), fused=True)
-    batches = [batch for _ in range(epochs) for batch in _batches(examples, rng)]
+    batches = [batch for _ in range(epochs) for batch in _batches([_part(one, rng) for one in examples], rng)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.05, cycle_momentum=False)
-    for batch in batches:
+    for parts in batches:
+        batch = [
+            Example(one.pairs[np.ix_(kept, kept)], one.columns[kept], one.answers[np.ix_(kept, kept)])
+            for one, kept in parts
+        ]
         pairs, columns, answers = (torch.from_numpy(np.stack(arrays)).float() for arrays in zip(*batch, strict=True))
         ruled_out = torch.from_numpy(np.stack([_told(one.answers[:, :, 0], rng) for one in batch]))
         pairs = torch.cat([_worn(pairs, generator), ruled_out[..., None]], dim=3)
@@ -45,11 +52,22 @@ def _weight(count: int) -> float:
     return count**0.75 / 2
 
 
-def _batches(examples: Sequence[Example], rng: np.random.Generator) -> list[list[Example]]:
+def _part(example: Example, rng: np.random.Generator) -> Part:
+    """Now and then only some of the columns, so that the judge cannot learn a wide graph by heart."""
+    count = len(example.pairs)
+    kept = (
+        rng.choice([size for size in _PART_SIZES if size < count] or [count])
+        if rng.random() < count / (count + _USUAL)
+        else count
+    )
+    return example, rng.permutation(count)[:kept]
+
+
+def _batches(parts: Sequence[Part], rng: np.random.Generator) -> list[list[Part]]:
     """Each of graphs of one size."""
     by_size, batches = defaultdict(list), []
-    for index in rng.permutation(len(examples)):
-        by_size[len(examples[index].pairs)].append(examples[index])
+    for index in rng.permutation(len(parts)):
+        by_size[len(parts[index][1])].append(parts[index])
     for count, some in by_size.items():
         size = max(1, round(_BATCH_WEIGHT / _weight(count) / max(1, count / 10)))
         batches += [some[start : start + size] for start in range(0, len(some), size)]
@@ -65,12 +83,11 @@ def _told(edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _worn(features: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
-    shape = (len(features), *[1] * (features.ndim - 2), features.shape[-1])
-    kept = (
-        torch.rand(shape, generator=generator)
-        > _DROPPED * torch.rand(len(features), generator=generator).view(-1, *[1] * (features.ndim - 1)) * 2
-    )
-    return features * kept * (1 + 2 * _BLUR * torch.randn(shape, generator=generator))
+    by_graph = (len(features), *[1] * (features.ndim - 2), features.shape[-1])
+    dropped = 2 * _DROPPED * torch.rand((*by_graph[:-1], 1), generator=generator)
+    kept = torch.rand(by_graph, generator=generator) > dropped
+    scaled = features * kept * (1 + _STRETCH * torch.randn(by_graph, generator=generator))
+    return scaled + _BLUR * torch.randn(features.shape, generator=generator)
 
 
 def _loss(odds: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:

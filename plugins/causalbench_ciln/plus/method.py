@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Stages = Sequence[Sequence[cb.Part]]
 
-MOST_COLUMNS, FEWEST_ROWS = 3000, 20
+MOST_COLUMNS, FEWEST_ROWS = 2000, 20
 _MOST_UNITS = 32
 _WORTH_A_MODEL = 3.0
 """-ln 0.05. Where only some targets are asked for, a source with this much evidence is modelled too, for the judge."""
@@ -33,12 +33,12 @@ class CilnPlus(cb.SeriesMethod):
 
         score[j, i] = -ln(1 - probability that j -> i is a direct edge)
 
-    An edge is asserted if its test passes and its probability is over one half. In the direction that is that likely,
-    the test also counts dependence within a step.
+    An edge is asserted if its test passes and its probability is over a third. Where it is more likely than not, and
+    has four times the odds of its reverse, the test also counts dependence within a step.
 
     The p-values test prediction, which a hidden driver or a noisy sensor can also improve. The probabilities allow for
     those, as far as the recording resembles some of the simulations. No result depends on the seed. A constant
-    variable scores 0, untested. There may be 3,000 columns. Of a recording with more than 100,000 rows, or with more
+    variable scores 0, untested. There may be 2,000 columns. Of a recording with more than 100,000 rows, or with more
     than about 2 million cells, the models use a sample of the rows.
     """
 

@@ -12,6 +12,8 @@ from causalbench_ciln.judge.shipped import answers
 
 _WITHIN_A_STEP = 0.15
 """The share of an edge's error rate that goes to the test within a step."""
+_ONE_WAY = np.log(4)
+"""A direction is clear at four times the odds of its reverse. On `messy-system`, that costs 0.002 of F1."""
 _CLEAR = 10.0
 """Evidence beyond this, a p-value of 5e-5, says that there is an effect but no longer which lag it has."""
 _FALSE_LINKS = 0.02
@@ -34,9 +36,9 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     odds, within, driven = np.moveaxis(answers(gather(inputs, tests), impossible[by_column]), 2, 0)
     odds = np.where(impossible[by_column] | (roles[owners] == "source"), -np.inf, odds)
 
-    # Dependence within a step has no direction of its own, so it counts only where the judge finds an edge likely.
+    # Dependence within a step has no direction of its own, so it counts only where the judge finds one likely.
     lagged = tests["evidence"] + np.log(1 - _WITHIN_A_STEP)
-    present = np.where(odds > 0, tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
+    present = np.where((odds > 0) & (odds > odds.T + _ONE_WAY), tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
     at_once = within + np.minimum(present, _CLEAR) > np.minimum(lagged, _CLEAR)
     evidence = np.logaddexp(lagged, present)
     leading = evidence == by_variable(evidence)[by_column]
@@ -54,7 +56,7 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
         lags=np.where(tested, lags, np.nan),
         p_values=np.where(tested, np.exp(-np.maximum(merged, 0)), np.nan),
         probabilities=expit(odds),
-        by_link=_links(dependent, by_variable((driven + driven.T) / 2), likely & (lags == 0)),
+        by_link=_links(dependent, by_variable((driven + driven.T) / 2), likely & (lags == 0) & (merged > _CLEAR)),
         details={
             "lags": int(deepest.max(initial=inputs.near)),
             "lags_searched": inputs.reach,

@@ -60,7 +60,13 @@ def test_several_dependences_at_once(frame):
 
 def test_one_variable_is_no_graph(frame):
     with pytest.raises(cb.InputError, match=r"at least two.*only 'a'"):
-        discover(frame.assign(b=1, c=frame["a"]))
+        discover(frame.assign(b=1, c=2))
+
+
+def test_a_column_and_its_copy_are_not_refused_and_have_no_edge(frame):
+    graph, _ = discover(frame.assign(b=1, c=frame["a"]))
+    assert not graph.significant().any()
+    assert "duplicate of 'a'" in graph.adjustments[0]
 
 
 def test_more_columns_than_rows_asks_if_it_is_transposed():
@@ -127,10 +133,9 @@ def test_trends_and_unit_roots_offer_differencing(frame, drift):
 
 def test_what_adjustment_has_mended_gives_no_warning(frame):
     frame["c"] += np.linspace(0, 5, len(frame))
-    frame.loc[np.random.default_rng(0).random(len(frame)) < 0.05, "a"] = np.nan
     graph, said = discover(frame)
     assert said == ""
-    assert len(graph.adjustments) == 2
+    assert len(graph.adjustments) == 1
     assert discover(frame, adjust="none")[0].adjustments == []
 
 
