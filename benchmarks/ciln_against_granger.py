@@ -31,6 +31,5 @@ if __name__ == "__main__":
         for dataset in DATA:
             (ours, auroc), (theirs, _) = run(dataset, "ciln-plus"), run(dataset, "granger")
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-            print(
-                f"{dataset}: {ours / theirs:.1f} times ({ours:.1f} s and {theirs:.1f} s); AUROC {auroc:.3f}; {peak:.1f} GB"
-            )
+            print(f"{dataset}: {ours / theirs:.1f} times ({ours:.1f} s and {theirs:.1f} s)")
+            print(f"  AUROC {auroc:.3f}; {peak:.1f} GB so far", flush=True)

@@ -123,7 +123,7 @@ class Series:
         columns = np.concatenate([np.flatnonzero(owners == variable) for variable in variables])
         return self.replace(
             trajectories=[trajectory.take(columns, axis=1) for trajectory in self.trajectories],
-            forbidden=None if self.forbidden is None else self.forbidden[np.ix_(variables, variables)],
+            forbidden=None if self.forbidden is None else self.forbidden.take(variables, 0).take(variables, 1),
             **{name: [getattr(self, name)[variable] for variable in variables] for name in _BY_VARIABLE},
         )
 

@@ -87,7 +87,7 @@ class _MethodTask:
 
     def _own_copy(self, data: Any, method: Method) -> Any:
         """Shared data arrives read-only, and a method may well edit its input."""
-        own = copy.deepcopy(series_for(method, data) if self.prepared else data)
+        own: Any = copy.deepcopy(series_for(method, data) if self.prepared else data)
         if self.labelled is not None:
             own.labelled = self.labelled.copy()
         return own

@@ -59,7 +59,7 @@ class Selection:
         self._swept = np.asfortranarray(products / self._lengths / self._lengths[:, None])
         self._prices, self._rows = prices, rows
         self.taken = np.zeros(len(inputs), bool)
-        for forced in np.flatnonzero(prices == 0):
+        for forced in np.flatnonzero(prices == 0).tolist():
             if self._swept[forced, forced] > NEGLIGIBLE:
                 self._sweep(forced)
         self._search(prices > 0)
@@ -77,7 +77,7 @@ class Selection:
         """The best selection that lacks the `banned` inputs and differs from this one only in those and the `free`."""
         other = object.__new__(Selection)
         vars(other).update(vars(self), _swept=self._swept.copy(order="F"), taken=self.taken.copy())
-        for one in np.flatnonzero(banned & self.taken):
+        for one in np.flatnonzero(banned & self.taken).tolist():
             other._sweep(one)
         other._search(free & ~banned & (self._prices > 0))
         return other
@@ -109,7 +109,7 @@ class Selection:
         self.taken[one] ^= True
 
 
-def surprise(f_ratio: np.ndarray, tested: np.ndarray | float, freedom: np.ndarray | float) -> np.ndarray:
+def surprise(f_ratio: np.ndarray | float, tested: np.ndarray | float, freedom: np.ndarray | float) -> np.ndarray:
     """-ln p of an F-ratio. Where p would underflow, the leading term of its series takes over."""
     half_tested, half_freedom = np.maximum(tested, 1) / 2, np.clip(freedom, 1, 1e8) / 2
     left = 1 / (1 + np.maximum(f_ratio, NEGLIGIBLE) * half_tested / half_freedom)

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
+from causalbench.toolkit.systems.messy import draw
 from causalbench_ciln.judge import corpus, shipped
 from causalbench_ciln.judge.evidence import Evidence
 from causalbench_ciln.judge.learning import learn
@@ -20,7 +23,7 @@ def edge_odds(example, members=()):
     return shipped.answers(Evidence(example.pairs, example.columns), nothing, members)[:, :, 0]
 
 
-def log_loss(examples, members=()):
+def log_loss(examples, members):
     losses = []
     for one in examples:
         against = np.where(one.answers[:, :, 0], -1, 1) * edge_odds(one, members)
@@ -35,10 +38,14 @@ def test_the_weights_were_trained_on_todays_evidence(examples):
     assert shipped.WEIGHTS.stat().st_size < 5e6
 
 
-def test_the_judge_beats_knowing_how_many_edges_each_system_has(examples):
-    shares = np.array([one.answers[:, :, 0].sum() / len(one.pairs) / (len(one.pairs) - 1) for one in examples])
-    entropy = -np.log(shares**shares * (1 - shares) ** (1 - shares))
-    assert log_loss(examples) < 0.7 * entropy.mean()
+def test_the_judge_ranks_edges_better_than_the_test_and_its_probabilities_hold():
+    small = (corpus.examined(draw(seed, variables=5, rows=400)) for seed in range(100, 130))
+    examples, between = [one for one in small if one and len(one.pairs) == 5], ~np.eye(5, dtype=bool)
+    truth = np.concatenate([one.answers[between, 0] for one in examples])
+    chances = expit(np.concatenate([edge_odds(one)[between] for one in examples]))
+    evidence = np.concatenate([one.pairs[between, 0] for one in examples])
+    assert roc_auc_score(truth, chances) > roc_auc_score(truth, evidence) > 0.7
+    assert truth[chances > 0.8].mean() > 0.8 and truth[chances < 0.1].mean() < 0.1
 
 
 def test_the_order_of_the_columns_changes_nothing(examples):
@@ -59,7 +66,7 @@ def test_numpy_judges_as_torch_learned(examples):
 
 
 def test_training_lowers_the_loss_and_can_be_repeated(examples):
-    little, more, again = (learn(examples, epochs, seed=0) for epochs in (1, 8, 8))
+    little, more, again = (learn(examples, epochs, seed=0) for epochs in (1, 20, 20))
     assert log_loss(examples, [more]) < 0.8 * log_loss(examples, [little])
     np.testing.assert_array_equal(more["answer"], again["answer"])
 

@@ -46,7 +46,7 @@ class Curve:
         values = np.unique(recorded[~np.isnan(recorded)])
         if len(values) > _MOST_LISTED_VALUES:
             low, high = np.quantile(self._causes, [_TAIL, 1 - _TAIL])
-            values = np.linspace(*((low, high) if low < high else values[[0, -1]]), _POINTS)
+            values = np.linspace(low, high, _POINTS) if low < high else np.linspace(values[0], values[-1], _POINTS)
         weights = self._weights(values) - self._weights(self._causes).mean(axis=0)
         return values, self._block.intervals(self._places, weights, robust=True)
 
@@ -62,7 +62,7 @@ class Curve:
         bins = np.unique(places, return_inverse=True)[1]
         precisions = np.bincount(bins, self._roots**2) + NEGLIGIBLE
         means = np.array([np.bincount(bins, one * self._roots**2) for one in self._weights(self._causes).T]).T
-        means /= precisions[:, None]
+        means = means / precisions[:, None]
         misses = np.bincount(bins, self._residuals * self._roots) / precisions
         noise = (
             np.maximum(np.bincount(bins, self._residuals**2) / np.bincount(bins), self._residuals.var()) / precisions

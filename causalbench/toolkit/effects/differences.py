@@ -80,7 +80,7 @@ class Differences:
         return measures
 
     def _test(self, blocks: Sequence[Block], bent: bool, source: int, target: int) -> dict[str, float]:
-        shared = np.intersect1d(*(block.terms.lags for block in blocks))
+        shared = np.intersect1d(blocks[0].terms.lags, blocks[1].terms.lags)
         places = [np.append(block.lines(lag=shared), block.bends() if bent else []).astype(int) for block in blocks]
         contrast, lags = Contrast(blocks, places, self._subjects), blocks[0].terms.lags[places[0]]
         lines = np.arange(len(blocks[0].lines(lag=shared)))

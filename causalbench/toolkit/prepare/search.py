@@ -88,7 +88,7 @@ class Search:
         # A period that is noisier than the rest is measured against its own noise.
         within = (squares - between) / spare
         noise = np.maximum(within, within @ spare[:, None] / spare.sum()) + NEGLIGIBLE
-        tested = np.count_nonzero(sizes > 1)
+        tested = int(np.count_nonzero(sizes > 1))
         ratios = np.sum(between / noise * (sizes > 1), axis=1) / tested
         values = self._columns[:, self._rows]
         return surprise(ratios, tested, len(groups) - len(sizes)) * (

@@ -15,7 +15,7 @@ _MOST_LISTED = 4
 def filled(series: Series, cells: np.ndarray) -> tuple[str, ...]:
     if not cells.any():
         return ()
-    where = f"{counted(cells.sum(), 'cell')} of {_named(series, cells.any(axis=1))}"
+    where = f"{counted(cells.sum(), 'cell')} of {_named(series, cells.sum(axis=1) > 0)}"
     return (f"Filled-in values: {where} lie on straight lines between readings, and do not count as observations.",)
 
 

@@ -129,7 +129,7 @@ def _response(
         own = signals.natural(dice, frame, noise, rows)
         return own if season is None else own + dice.between(0.2, 4) * season
 
-    pushes = [unit(dice.choice(signals.BENDS)(push)) if dice.chance(style.bent) else push for push in pushes]
+    pushes = [unit(signals.bent(dice, push)) if dice.chance(style.bent) else push for push in pushes]
     drive = np.zeros(frame.ticks)
     for push in pushes:
         if dice.chance(style.bent / 3):  # Its gain follows another cause, or the time of day.

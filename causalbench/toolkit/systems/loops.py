@@ -154,7 +154,7 @@ def controlled(dice: Dice, frame: Frame, count: int) -> System:
     """Loops of a set point, a controller, and a chain of stages whose last is fed back. They may disturb each other."""
     net = _Network(dice, frame, max(count, 3) + dice.pick({0: 3, 1: 1, 2: 1}))
     rows = dice.between(0.5, 20) * dice.lognormal(0, 0.6, net.size)
-    loops = np.array_split(np.arange(net.size), max(1, net.size // dice.integers(3, 7)))
+    loops = np.array_split(np.arange(net.size), max(1, net.size // int(dice.integers(3, 7))))
     rows[[loop[1] for loop in loops]] *= dice.between(0.02, 0.5)
     net.relax(rows)
     net.stir(dice.between(0.01, 0.6) * dice.lognormal(0, 0.7, net.size))

@@ -70,7 +70,7 @@ def _surroundings(dice: Dice, frame: Frame, count: int) -> np.ndarray:
     if dice.chance(0.07):
         driver = signals.wander(dice, frame, dice.between(1, 50))
         added += sizes[3] * np.reshape(
-            [delayed(driver, dice.integers(3 * frame.pace)) for _ in range(count)], added.shape
+            [delayed(driver, int(dice.integers(3 * frame.pace))) for _ in range(count)], added.shape
         )
     return added
 

@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from causalbench.toolkit.systems.dice import Dice, Frame, unit
 
-BENDS = (
+_BENDS = (
     lambda cause: np.tanh(1.5 * cause),
     lambda cause: np.maximum(cause, 0),
     lambda cause: np.minimum(cause, 0.3),
@@ -15,6 +15,10 @@ BENDS = (
     lambda cause: 1.0 * (cause > 0.4),
     lambda cause: np.cos(1.7 * cause + 1),
 )
+
+
+def bent(dice: Dice, cause: np.ndarray) -> np.ndarray:
+    return _BENDS[dice.choice(len(_BENDS))](cause)
 
 
 def smoothed(values: np.ndarray, ticks: float) -> np.ndarray:
@@ -87,9 +91,8 @@ def cycle(dice: Dice, frame: Frame, phase: float | None = None) -> np.ndarray:
 def natural(dice: Dice, frame: Frame, noise: np.ndarray, rows: float) -> np.ndarray:
     """What nature makes of white noise: memory on one time scale or on several."""
     if dice.chance(0.35):
-        return unit(
-            sum(dice.between(0.2, 1) * unit(smoothed(noise, rows * frame.pace * times)) for times in (0.2, 1, 8))
-        )
+        parts = [dice.between(0.2, 1) * unit(smoothed(noise, rows * frame.pace * times)) for times in (0.2, 1, 8)]
+        return unit(np.sum(parts, axis=0))
     return unit(respond(dice, frame, noise, rows))
 
 

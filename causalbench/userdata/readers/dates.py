@@ -96,7 +96,7 @@ def on_real_calendar(dates: np.ndarray) -> np.ndarray:
 
     years = np.array([date.year for date in dates])
     bounds = [[dates[0].replace(year=year, **_NEW_YEAR) for year in years + later] for later in (0, 1)]
-    now, start, end = (cftime.date2num(some, "seconds since 1970-01-01") for some in (dates, *bounds))
+    now, start, end = (cftime.date2num(np.asarray(some), "seconds since 1970-01-01") for some in (dates, *bounds))
     real_start, real_end = ((years + later - 1970).astype("M8[Y]").astype("M8[ms]") for later in (0, 1))
     return real_start + np.round((now - start) / (end - start) * (real_end - real_start).astype(float)).astype("m8[ms]")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causalbench.toolkit.model.fit import Dictionary
 from causalbench.toolkit.prepare.pipeline import prepare
-from causalbench.toolkit.systems.messy import draw
+from causalbench.toolkit.systems.messy import Messy, draw
 from causalbench_ciln.judge.evidence import gather
 from causalbench_ciln.plus.examine import examine
 from causalbench_ciln.plus.findings import collect
@@ -25,8 +25,11 @@ class Example(NamedTuple):
 
 
 def example(seed: int) -> Example | None:
+    return examined(draw(seed))
+
+
+def examined(messy: Messy) -> Example | None:
     """None if the recording has no two columns that vary on their own."""
-    messy = draw(seed)
     prepared = prepare(messy.series)
     if prepared.varies.sum() < 2:
         return None

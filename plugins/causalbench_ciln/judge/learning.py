@@ -13,7 +13,7 @@ _BATCH_WEIGHT = 48
 _RATE, _DECAY = 0.003, 0.1
 _SIDE_QUESTIONS = 0.3
 """Their weight in the loss, beside that of the edges."""
-_DROPPED, _STRETCH, _BLUR = 0.1, 0.1, 0.0
+_DROPPED, _STRETCH, _BLUR = 0.15, 0.1, 0.1
 """Features are dropped, stretched and blurred in training, so that the judge leans on none that real data may lack."""
 _TOLD = 0.25
 """The share of graphs of which the judge is told something, as by a user: some roots, or some absent edges."""

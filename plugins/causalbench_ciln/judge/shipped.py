@@ -4,6 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,10 @@ Member = Mapping[str, np.ndarray]
 
 def save(path: Path, members: Sequence[Member], sample: np.ndarray) -> None:
     """`sample` is a `corpus.summary`, by which a test knows that the weights still fit the evidence."""
-    arrays = {f"{number}/{name}": one for number, member in enumerate(members) for name, one in member.items()}
-    np.savez_compressed(path, sample=sample, **{name: one.astype(np.float16) for name, one in arrays.items()})
+    arrays: dict[str, Any] = {"sample": sample}
+    for number, member in enumerate(members):
+        arrays |= {f"{number}/{name}": one.astype(np.float16) for name, one in member.items()}
+    np.savez_compressed(path, **arrays)
 
 
 @functools.cache

@@ -67,7 +67,7 @@ class NullModel:
         slopes, tested = np.zeros((len(terms), len(sets), terms.shape[1])), np.zeros((len(terms), len(sets)))
         for size in set(map(len, sets)):
             numbers = np.flatnonzero([len(one) == size for one in sets])
-            places = np.array([sets[number] for number in numbers])
+            places = np.array([sets[number] for number in numbers.tolist()])
             blocks = products[:, places[:, :, None], places[:, None]]
             inverses = np.linalg.inv(blocks + ridges[:, places, None] * np.eye(size))
             slopes[:, numbers[:, None], places] = np.vecdot(inverses, pulls[:, places[:, None]])

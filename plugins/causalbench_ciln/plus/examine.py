@@ -65,7 +65,7 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
     in_model = np.isin(
         owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]]
     )
-    used = others & (in_model | np.isin(owners, list(interplay.without)))
+    used = others & (in_model | np.isin(owners, np.array(list(interplay.without))))
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
         if not len(sources):
