@@ -106,17 +106,16 @@ def _differences(
     from causalbench.toolkit.prepare.prepared import Prepared
 
     series, labels = screened.series, conditions.labels
+    rows = [conditions.of_trial[series.calendar.trials] == number for number in range(len(labels))]
     sides, graphs = [], []
-    for number, label in enumerate(labels):
+    for own_rows, label in zip(rows, labels, strict=True):
         try:
-            sides.append(
-                inquiry.prepare(screened, _part(series, conditions.of_trial[series.calendar.trials] == number))
-            )
+            sides.append(inquiry.prepare(screened, _part(series, own_rows)))
             graph = inquiry.find(screened, sides[-1], on_progress)
         except InputError as error:
             raise InputError(f"in {label!r}: {error}") from None
         graphs.append(_without_constants(graph, sides[-1], label))
-    depth, ruler = max(map(inquiry.depth, graphs)), Ruler(Prepared.as_recorded(series))
+    depth, ruler = max(map(inquiry.depth, graphs)), Ruler(Prepared.as_recorded(series), rows)
     parts = [Equations(side, depth, ruler, curved=inquiry.method.effects != "linear") for side in sides]
     subjects = [
         conditions.subjects[side.series.calendar.trials[part.readings.rows.rows]]
@@ -134,7 +133,7 @@ def _differences(
         tables.append(pd.DataFrame(table).assign(first=labels[pair[0]], second=labels[pair[1]]))
     found = pd.concat(tables).astype({"lag": "Int64"})
     if found.empty:
-        fix = "give more rows" + (", or lower --lags" if depth > 1 else "")
+        fix = "give more rows in which the variables move" + (", or lower --lags" if depth > 1 else "")
         raise InputError(f"no edge can be compared at {counted(depth, 'lag')}; {fix}")
     # Each pair of conditions gets an equal part of the error rate.
     found["q_value"] = (found["q_value"] * len(pairs)).clip(upper=1)
@@ -152,7 +151,8 @@ def _without_constants(graph: Graph, side: "Prepared", label: str) -> Graph:
     still = np.bincount(side.series.owners, side.varies) == 0
     if not still.any():
         return graph
-    notice(f"left out the edges of {listed(np.array(graph.names, object)[still])}: constant in {label!r}")
+    names = listed(np.array(graph.names, object)[still])
+    notice(f"left out the edges of {names}: constant, empty or computed from others in {label!r}")
     return graph.replace(by_edge=graph.by_edge | {"ruled out": graph.ruled_out | still | still[:, None]})
 
 

@@ -52,7 +52,12 @@ class Inquiry:
         """The screened series, or a part of it."""
         prepared = prepare(series, self._kinds)
         if not self.method.takes_terms:
-            require_windows(screened.by_column(prepared.series), self.method, self._depth)
+            try:
+                require_windows(screened.by_column(prepared.series), self.method, self._depth)
+            except InputError as error:
+                if np.isnan(prepared.series.values).sum() == np.isnan(series.values).sum():
+                    raise
+                raise InputError(f"{error}. Filled-in cells count as missing; --adjust none keeps them") from None
         return prepared
 
     def find(self, screened: Screened, prepared: Prepared, on_progress: Callable[[float], None] | None) -> Graph:

@@ -47,6 +47,16 @@ def test_a_bent_edge_does_not_differ_because_its_cause_has_moved():
     assert differing(cb.compare(bent(0.5, 0.4, 0), bent(0.5, 0.15, 1), **QUICK)) == [["x", "y"]]
 
 
+@pytest.mark.parametrize("method", ["granger", "ciln-plus"])
+@pytest.mark.parametrize(("shift", "gain"), [(2, 1), (3, 1), (30, 1), (0, 1000)])
+def test_a_straight_edge_keeps_its_slope_where_the_causes_ranges_differ(method, shift, gain):
+    moved = recording(0.8, 1)
+    table = cb.compare(recording(0.8, 0), moved.assign(x=moved["x"] + shift) * gain, **QUICK | {"method": method})
+    edge = table.query("cause == 'x' and effect == 'y'").iloc[0]
+    assert edge[["slope_first", "slope_second"]].tolist() == pytest.approx([0.8, 0.8], abs=0.15)
+    assert not edge["significant"]
+
+
 def test_subjects_are_the_unit_and_are_paired_by_their_labels():
     slopes = np.linspace(0.2, 2, 8)
     before, after = group(slopes, 0), group(slopes + 0.35, 1)
@@ -107,7 +117,7 @@ def test_rows_without_a_time_are_read_as_the_same_rows_with_it(order):
 
 
 def test_a_variable_that_is_constant_on_one_side_has_no_edges():
-    with pytest.warns(UserWarning, match="left out the edges of 'z': constant in 'second'"):
+    with pytest.warns(UserWarning, match="left out the edges of 'z': constant.* in 'second'"):
         table = cb.compare(recording(0.8, 0), recording(0.4, 1).assign(z=1.0), **QUICK | {"adjust": "auto"})
     assert table[["cause", "effect", "significant"]].to_numpy().tolist() == [["x", "y", True], ["y", "x", False]]
 

@@ -90,6 +90,14 @@ def test_the_slope_of_a_bent_response_is_its_mean_derivative():
     assert edge(discover(frame, Told))["slope"] == pytest.approx(np.mean(1 / (0.5 + cause)), rel=0.04)
 
 
+@pytest.mark.parametrize("method", [Granger, Told])
+def test_a_curve_keeps_to_the_range_in_which_its_effect_was_recorded(method):
+    frame = driven(lambda cause: 0.8 * cause)
+    frame.loc[500:] += [6, np.nan]
+    curve = discover(frame, method).effect("x", "y").curve
+    np.testing.assert_allclose(curve["response"], 0.8 * curve["value"], atol=0.5)
+
+
 def test_an_effect_that_reverses_shows_at_both_lags():
     graph = discover(driven(lambda cause: (cause - np.roll(cause, 5)) / 2, 2000))
     by_lag = graph.effect("x", "y").by_lag

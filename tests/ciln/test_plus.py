@@ -51,6 +51,25 @@ def test_the_search_for_lags_stays_within_short_trajectories():
     assert [reach_of(rows, None) for rows in (3, 5, 100, 5000)] == [1, 2, 25, 100]
 
 
+def panel(trials, rows):
+    """0 -> 1, and each trial has levels of its own."""
+    values = np.random.default_rng(0).standard_normal((trials, rows + 1, 3))
+    values[:, 1:, 1] += 0.8 * values[:, :-1, 0]
+    return values[:, 1:] + 3 * np.random.default_rng(1).standard_normal((trials, 1, 3))
+
+
+def test_a_panel_of_six_waves_gives_its_edge(solve):
+    assert np.argwhere(solve(CilnPlus(), cb.Series(panel(100, 6))).significant()).tolist() == [[0, 1]]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("readings", [1, 5])
+def test_a_column_that_stops_early_in_every_trial_costs_the_others_nothing(solve, readings):
+    values = panel(40, 12)
+    values[:, readings:, 2] = np.nan
+    assert np.argwhere(solve(CilnPlus(), cb.Series(values)).significant()).tolist() == [[0, 1]]
+
+
 def test_a_pure_interaction_is_found(solve):
     values = np.random.default_rng(0).standard_normal((1000, 4))
     values[1:, 2] += values[:-1, 0] * values[:-1, 1]

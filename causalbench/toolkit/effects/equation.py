@@ -4,6 +4,7 @@ A curved equation is the default method's model, on the recorded scale and with 
 one is the vector autoregression: all variables at all lags, on the complete windows, and every nuisance term.
 """
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -23,20 +24,23 @@ _BATCH_VALUES = 2_000_000
 
 
 class Equations:
-    """Those of one recording, in which the method looked `depth` steps back."""
+    """Those of one recording, in which the method looked `depth` steps back. It may share a ruler with others."""
 
-    def __init__(self, prepared: Prepared, depth: int, ruler: Ruler, *, curved: bool) -> None:
-        self._depth = depth
+    def __init__(self, prepared: Prepared, depth: int, shared: Ruler | None = None, *, curved: bool) -> None:
+        self._depth, self._is_shared = depth, shared is not None
         rows = Dictionary(prepared) if curved else Rows(prepared, prepared.series.n_columns * depth)
-        self.readings = Readings(rows, ruler)
+        self.readings = Readings(rows, shared or Ruler(prepared))
         self._plain: Terms | None = None
 
     def of(self, column: int, found: np.ndarray) -> "Equation":
         """`found` gives each variable's lag, or -1 if it is no cause."""
-        readings, rows = self.readings, self.readings.rows
+        readings, rows = copy.copy(self.readings), self.readings.rows
+        seen = ~np.isnan(readings.recorded[column])
+        if not (self._is_shared or seen.all()):
+            readings.ruler = readings.ruler.within(seen)
         causes = {cause: lag for cause, lag in enumerate(found.tolist()) if lag >= 0}
         if not isinstance(rows, Dictionary):
-            return self._plain_equation(column, [cause for cause, lag in causes.items() if lag == 0])
+            return self._plain_equation(readings, column, [cause for cause, lag in causes.items() if lag == 0])
         affordable = len(rows.rows) // _ROWS_PER_LINE // (1 + sum(len(readings.columns[one]) for one in causes))
         lags = range(1, max(min(self._depth, _MOST_LINES, affordable), 1) + 1)
         parts = [
@@ -53,8 +57,8 @@ class Equations:
         goal = model.fitted(model.selection) + model.noise.residuals
         return Equation(readings, column, terms, goal, model.noise.roots, lags)
 
-    def _plain_equation(self, column: int, same_step: Sequence[int]) -> "Equation":
-        readings, rows, lags = self.readings, self.readings.rows, range(1, self._depth + 1)
+    def _plain_equation(self, readings: Readings, column: int, same_step: Sequence[int]) -> "Equation":
+        rows, lags = readings.rows, range(1, self._depth + 1)
         if self._plain is None:
             self._plain = Terms.joined(
                 [rows.nuisance, *(readings.lines(one, lags) for one in range(len(readings.columns)))]

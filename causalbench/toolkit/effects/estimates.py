@@ -12,7 +12,6 @@ from causalbench.toolkit.effects.block import FEWEST_SPARE_ROWS, Block, share
 from causalbench.toolkit.effects.curves import Curve, by_category
 from causalbench.toolkit.effects.equation import Equation, Equations
 from causalbench.toolkit.effects.legend import Legend
-from causalbench.toolkit.effects.readings import Ruler
 from causalbench.toolkit.effects.stability import changes_between_halves
 from causalbench.toolkit.prepare.prepared import Prepared
 
@@ -30,7 +29,7 @@ def with_effects(graph: Graph, prepared: Prepared, depth: int, legend: Legend, *
     """The graph of this series with the measures of its edges, and able to answer `effect`."""
     if graph.lags is None or graph.significant() is None or np.isnan(graph.lags).all():
         return graph
-    estimates = Estimates(Equations(prepared, depth, Ruler(prepared), curved=curved), graph, legend, robust=curved)
+    estimates = Estimates(Equations(prepared, depth, curved=curved), graph, legend, robust=curved)
     return graph.replace(by_edge=graph.by_edge | estimates.by_edge(), estimator=estimates)
 
 

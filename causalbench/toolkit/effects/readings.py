@@ -1,6 +1,7 @@
 """A cause's recorded values as terms whose coefficients can be read: a line at each lag, and bends."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,21 +12,37 @@ from causalbench.toolkit.prepare.columns import mean_of
 from causalbench.toolkit.prepare.prepared import Prepared
 
 _MOST_BENDS, _ROWS_PER_BEND = 7, 40
+_LEAST_SHARE = 0.02
 
 
 class Ruler:
-    """The means, units and bends of a recording's columns. Two parts that share a ruler have comparable terms."""
+    """The means, units and bends of a recording's columns. Parts that share a ruler have comparable terms.
 
-    def __init__(self, prepared: Prepared) -> None:
+    Each of the `parts` marks some rows. The bends are as many as every part has the values to show.
+    """
+
+    def __init__(self, prepared: Prepared, parts: Sequence[np.ndarray] = ()) -> None:
         self._recorded, self.units = prepared.recorded, np.where(prepared.varies, prepared.units, 1)
         self.means = mean_of(prepared.series.values.T)[:, 0]
+        self._parts = parts or [np.ones(self._recorded.shape[1], bool)]
         self._bends: dict[int, tuple[Bends, np.ndarray]] = {}
+
+    def within(self, rows: np.ndarray) -> "Ruler":
+        """The same means and units, with bends for these rows alone."""
+        other = copy.copy(self)
+        other._parts, other._bends = [rows], {}
+        return other
 
     def bends(self, column: int, values: np.ndarray) -> np.ndarray:
         """(bends, values). Each has a mean derivative of 0, so that a line beside them has the curve's."""
         if column not in self._bends:
-            seen = self._recorded[column, ~np.isnan(self._recorded[column])]
-            bends = Bends(seen, int(np.clip(len(seen) // _ROWS_PER_BEND, 1, _MOST_BENDS)))
+            recorded = self._recorded[column]
+            parts = [recorded[part & ~np.isnan(recorded)] for part in self._parts]
+            seen = np.concatenate(parts) if any(map(len, parts)) else np.zeros(1)
+            for count in range(int(np.clip(len(seen) // _ROWS_PER_BEND, 1, _MOST_BENDS)), -1, -1):
+                bends = Bends(seen, count)
+                if min(map(bends.least_share, parts)) >= _LEAST_SHARE:
+                    break
             self._bends[column] = bends, bends.slopes(seen)
         bends, slopes = self._bends[column]
         return (bends(values) - np.outer(slopes, values))[bends.exist]

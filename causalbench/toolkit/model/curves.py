@@ -24,6 +24,12 @@ class Bends:
             weights *= variance**-0.5 if variance > 1e-8 * products[index, index] + 1e-20 else 0
         self.exist = self._mixing[2:].any(axis=1)
 
+    def least_share(self, values: np.ndarray) -> float:
+        """Of these values, between neighbouring knots or beyond the last. Without any there, a bend is not known."""
+        knots = np.unique(self._knots)
+        sides = [np.searchsorted(knots, values, side) for side in ("left", "right")]
+        return np.maximum(*(np.bincount(one, minlength=len(knots) + 1) for one in sides)).min() / max(len(values), 1)
+
     def _hinges(self, values: np.ndarray) -> np.ndarray:
         return np.vstack([np.ones(len(values)), values, np.maximum(values - self._knots, 0)])
 

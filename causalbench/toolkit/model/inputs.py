@@ -24,16 +24,20 @@ _UNUSUAL = 0.05
 """The prior chance of a term that few models need."""
 
 
-def reach_of(length: int, lags: int | None) -> int:
-    """The deepest lag in trajectories of this length: the user's bound, or else a quarter of them."""
-    usual = np.clip(length // 4, min(NEAR, length // 2), FARTHEST)
+def reach_of(length: int, lags: int | None, levelled: bool = False) -> int:
+    """The deepest lag in trajectories of this length: the user's bound, or else a quarter of them.
+
+    Short ones keep the near lags if they can. A level for each trial uses up rows that those would need.
+    """
+    near = (length - 1) // 3 if levelled else length // 2
+    usual = np.clip(length // 4, min(NEAR, near), FARTHEST)
     return int(max(min(lags, length - 1) if lags else usual, 1))
 
 
 class Inputs(Rows):
     def __init__(self, prepared: Prepared, lags: int | None = None) -> None:
         self.prepared, self.timeline = prepared, prepared.timeline
-        self.reach = reach_of(self.timeline.usual_length, lags)
+        self.reach = reach_of(self.timeline.usual_length, lags, bool(prepared.nuisance.levels))
         self.near = min(NEAR, self.reach)
         ends = [self.near, *(min(end, self.reach) for end in _SPAN_ENDS)]
         self.spans = [(first + 1, last) for first, last in pairwise(ends) if last > first]

@@ -75,7 +75,7 @@ def _combinations(columns: np.ndarray, roundings: np.ndarray, most: np.ndarray, 
             break
         # A total is explained better than any of its terms. Of equals, the more coarsely rounded goes.
         equals = np.flatnonzero(exact & (left < 1.01 * left[exact].min())).tolist()
-        place = max(equals, key=lambda one: (round(np.log(roundings[kept[one]]), 1), names[kept[one]]))
+        place = max(equals, key=lambda one: (round(np.log(roundings[kept[one]]), 1), names[int(kept[one])]))
         needed = weights[place] ** 2 > max(25 * left[place] / spare, 1e-5)
         found.append(Derived(int(kept[place]), tuple(set(kept[needed].tolist()) - {kept[place]})))
         kept = np.delete(kept, place)

@@ -47,6 +47,8 @@ class History:
         early = earlier_sums(np.ones(len(trials)), trials) < np.bincount(trials)[trials] // 2
         levels = group_means(np.where(early, column, np.nan), trials)[self.rows]
         late = ~early[self.rows] & ~np.isnan(column[self.rows])
+        if not late.any():
+            return 0.0
         past, present = self._past(self._timeline.forecast(column[None])[0][None])[:, late], column[self.rows][late]
         _, *memory, pull = Regression(np.vstack([past, levels[late]])).coefficients(present)
         products = np.prod(Regression(past).residuals(np.vstack([levels[late], present])), axis=0)

@@ -43,7 +43,9 @@ class Prepared:
 
     @cached_property
     def varies(self) -> np.ndarray:
-        return spread_of(self.recorded)[:, 0] > 0
+        """By column. One with no reading that follows another row has nothing to model."""
+        follows = ~np.isnan(self.recorded[:, self.timeline.depth > 0]).all(axis=1)
+        return (spread_of(self.recorded)[:, 0] > 0) & follows
 
     @cached_property
     def scaled(self) -> np.ndarray:

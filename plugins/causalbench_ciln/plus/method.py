@@ -52,7 +52,7 @@ class CilnPlus(cb.SeriesMethod):
 
     class Options(cb.AdjustOptions):
         lags: int | None = Field(None, ge=1, le=100)
-        """The deepest lag of a cause. By default 100, or a quarter of the recording or of a trial if that is less."""
+        """The deepest lag of a cause. By default at most 100, and about a quarter of the recording or a trial."""
 
     def decline(self, series: cb.Series) -> str | None:
         if series.n_variables < 2 or "ordinary" not in series.roles:

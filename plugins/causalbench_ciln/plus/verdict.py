@@ -34,11 +34,14 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     impossible = np.isin(roles, ("exogenous", "control")) | (False if series.forbidden is None else series.forbidden)
     impossible = np.broadcast_to(impossible, (count, count))
     odds, within, driven = np.moveaxis(answers(gather(inputs, tests), impossible[by_column]), 2, 0)
-    odds = np.where(impossible[by_column] | (roles[owners] == "source"), -np.inf, odds)
+    odds = np.where(impossible[by_column], -np.inf, odds)
+    one_way = odds > np.maximum(odds.T + _ONE_WAY, 0)
+    # An edge that was not asked for can still be the likelier direction.
+    odds = np.where(roles[owners] == "source", -np.inf, odds)
 
     # Dependence within a step has no direction of its own, so it counts only where the judge finds one likely.
     lagged = tests["evidence"] + np.log(1 - _WITHIN_A_STEP)
-    present = np.where((odds > 0) & (odds > odds.T + _ONE_WAY), tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
+    present = np.where(one_way, tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
     at_once = within + np.minimum(present, _CLEAR) > np.minimum(lagged, _CLEAR)
     evidence = np.logaddexp(lagged, present)
     leading = evidence == by_variable(evidence)[by_column]
