@@ -59,9 +59,9 @@ class Training(cb.SeriesMethod):
 
 def train_judge(
     out: Annotated[Path, typer.Argument(help="A folder that every worker can reach. Its finished files are reused.")],
-    systems: Annotated[int, typer.Option(min=1, help="Simulated recordings to learn from.")] = 30_000,
+    systems: Annotated[int, typer.Option(min=1, help="Simulated recordings to learn from.")] = 6000,
     networks: Annotated[int, typer.Option(min=1, help="Networks whose log odds are averaged.")] = 4,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 12,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 10,
     workers: Annotated[int | None, typer.Option(min=0, help="Ray actors; 0 stays in this process.")] = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join.")] = None,
 ) -> None:
