@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 LINK_KINDS = ("same-step", "hidden driver")
 DEFAULT_FDR = 0.05
 EVEN_ODDS = 0.5
-DOUBTFUL = 1 / 3
-"""Up to this probability, passing a test is not enough. The cut gives the best F1 on `messy-system`."""
 # Every array is in one of these lists, with the cause and effect on the axes given. Permuting and storing follow them.
 _ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities": 0, "restarts": 1}
 _NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
@@ -59,6 +57,9 @@ class Graph:
     """
 
     views: ClassVar[Views]
+
+    DOUBTFUL = 1 / 3
+    """Up to this probability, passing a test is not enough. The cut gives the best F1 on `messy-system`."""
 
     def __init__(
         self,
@@ -183,7 +184,7 @@ class Graph:
     @property
     def _held_back(self) -> np.ndarray:
         withheld = self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
-        return withheld if self.probabilities is None else withheld | (self.probabilities <= DOUBTFUL)
+        return withheld if self.probabilities is None else withheld | (self.probabilities <= self.DOUBTFUL)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
         """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""

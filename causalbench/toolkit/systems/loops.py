@@ -9,7 +9,7 @@ import numpy as np
 
 from causalbench.toolkit.compiled import compiled
 from causalbench.toolkit.systems import signals
-from causalbench.toolkit.systems.dice import Dice, Frame, System
+from causalbench.toolkit.systems.dice import Dice, Frame, System, delayed
 
 _LINE, _SATURATING, _FLOOR, _V, _STEP, _WAVE, _EXPONENTIAL, _SOFT_FLOOR, _LOGISTIC = range(9)
 _ALONE = -1
@@ -50,6 +50,22 @@ class _Network:
             )
             noise /= noise.std(axis=1, keepdims=True)
         self.forcing += noise * (sizes * np.sqrt(np.maximum(1 - self.memory**2, 0.01 / self.frame.pace)))[:, None]
+
+    def run_driven(self, count: int) -> System:
+        """With hidden drivers, quick or slow, that reach each series after a delay of its own."""
+        dice, frame, more = self.dice, self.frame, self.dice.pick({1: 3, 2: 1})
+        rows, reach, longest = dice.choice([0.1, dice.between(0.5, 40)]), dice.uniform(0.4, 1.3), dice.choice([1, 1, 3])
+        drivers = np.array([signals.wander(dice, frame, rows) for _ in range(more)])
+        sizes = self.forcing.std(axis=1) * dice.between(0.4, 1.8) * dice.uniform(0.5, 1, self.size)
+        delays, positive = np.full((more, self.size), np.inf), dice.choice([0.5, 1])
+        for driver, effect in np.argwhere(dice.random(delays.shape) < reach):
+            ticks = int(dice.integers(longest * frame.pace + 1))
+            self.forcing[effect] += dice.sign(positive) * sizes[effect] * delayed(drivers[driver], ticks)
+            delays[driver, effect] = ticks / frame.pace
+        system = self.run(count)
+        delays = np.pad(np.vstack([system.delays, delays]), ((0, 0), (0, more)), constant_values=np.inf)
+        hidden = np.append(system.hidden, [True] * more)
+        return System(np.vstack([system.values, drivers]), delays, hidden, np.zeros(len(hidden), bool))
 
     def run(self, count: int) -> System:
         frame, terms = self.frame, np.array(self._terms, np.int64).reshape(-1, 5)
@@ -114,7 +130,7 @@ def network(dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing:
             )
     net.start = dice.between(0.7, 2) if frame.trial_rows < 60 and dice.chance(0.6) else 0
     net.stir(dice.between(0.01, 1.2) if net.start else dice.uniform(0.5, 1.3) * dice.lognormal(0, 0.3, size))
-    return net.run(count)
+    return net.run_driven(count) if count > 2 and dice.spawn(1)[0].chance(0.18) else net.run(count)
 
 
 def populations(dice: Dice, frame: Frame, count: int) -> System:
