@@ -10,6 +10,7 @@ from causalbench.data.series import Series
 from causalbench.toolkit.systems import cascades, loops, rivers
 from causalbench.toolkit.systems.dice import Dice, Frame, System
 from causalbench.toolkit.systems.sensors import record
+from causalbench.toolkit.systems.structural import structural
 
 KINDS = {
     "plant": (cascades.plant, 17),
@@ -22,8 +23,11 @@ KINDS = {
     "exchanges": (loops.exchanges, 3),
     "controlled": (loops.controlled, 6),
     "textbook": (loops.textbook, 0),
+    "structural": (structural, 0),
 }
-"""Each with its share of the messy recordings, in percent. Every fifth seed gives a flawless textbook system."""
+"""Each with its share of the recordings that have flaws, in percent."""
+_FLAWLESS = {0: "textbook", 5: "textbook", 10: "textbook", 1: "structural"}
+"""By the seed's remainder after division by 15."""
 _PERIODS = {7: 86_400, 12: 2_629_746, 24: 3600, 48: 1800, 52.18: 604_800, 96: 900, 288: 300, 365.25: 86_400}
 """In rows, with the seconds a row that make it a week, a year or a day."""
 
@@ -41,7 +45,7 @@ class Messy:
 def draw(seed: int, kind: str | None = None, variables: int | None = None, rows: int | None = None) -> Messy:
     """What is not given is drawn: 2 to 100 series, and 30 to 20,000 rows."""
     dice = Dice(np.random.PCG64(seed))
-    kind = kind or (dice.pick({name: share for name, (_, share) in KINDS.items()}) if seed % 5 else "textbook")
+    kind = kind or _FLAWLESS.get(seed % 15) or dice.pick({name: share for name, (_, share) in KINDS.items()})
     wide = dice.chance(0.12 if kind in ("network", "river", "web", "textbook") else 0.01)
     count = variables or int(dice.between(16, 101) if wide else dice.between(2, 16))
     frame = _frame(dice, kind, rows or _rows(dice, kind, count))
@@ -52,7 +56,7 @@ def draw(seed: int, kind: str | None = None, variables: int | None = None, rows:
 
     values = np.vstack([part.values[~part.hidden] for part in parts])
     exact = np.concatenate([part.exact[~part.hidden] for part in parts])
-    if kind == "textbook":
+    if kind in _FLAWLESS.values():
         values = values[:, -frame.rows * frame.pace :: frame.pace].T
     else:
         values = record(dice, frame, values, exact, natural=kind in ("river", "populations")).T
@@ -74,9 +78,11 @@ def _rows(dice: Dice, kind: str, count: int) -> int:
 
 def _frame(dice: Dice, kind: str, rows: int) -> Frame:
     paces = {"river": (4, 8), "exchanges": (4, 10), "populations": (2, 6), "network": (1, 1, 1, 1, 3, 6)}
-    paces["textbook"] = (1, 1, 1, 1, 1, 1, 3, 6)
+    paces |= {"textbook": (1, 1, 1, 1, 1, 1, 3, 6), "structural": (1,)}
     periods = [period for period in (*_PERIODS, dice.between(5, 100)) if 2.5 * period < rows]
-    seasonal = dice.chance({"outdoors": 0.9, "river": 0.5, "plant": 0.08, "textbook": 0}.get(kind, 0.25))
+    seasonal = dice.chance(
+        {"outdoors": 0.9, "river": 0.5, "plant": 0.08, "textbook": 0, "structural": 0}.get(kind, 0.25)
+    )
     trial_rows = rows
     if dice.chance({"network": 0.3, "textbook": 0.35, "river": 0, "outdoors": 0.03}.get(kind, 0.1)):
         trial_rows = int(dice.between(8, max(rows / 2, 9)) if dice.chance(0.5) else dice.between(8, min(40, rows / 2)))

@@ -34,7 +34,7 @@ class CilnPlus(cb.SeriesMethod):
         score[j, i] = -ln(1 - probability that j -> i is a direct edge)
 
     An edge is asserted if its test passes and its probability is over a third. Where the judge also finds that it
-    acts within a step, at four times the odds of its reverse, the test counts dependence within a step too.
+    acts within a step, at three times the probability of its reverse, the test counts dependence there too.
 
     The p-values test prediction, which a hidden driver or a noisy sensor can also improve. The probabilities allow for
     those, as far as the recording resembles some of the simulations. No result depends on the seed. A constant

@@ -12,8 +12,8 @@ from causalbench_ciln.judge.shipped import answers
 
 _WITHIN_A_STEP = 0.15
 """The share of an edge's error rate that goes to the test within a step."""
-_ONE_WAY = np.log(4)
-"""A direction is clear at four times the odds of its reverse. On `messy-system`, that costs 0.002 of F1."""
+_ONE_WAY = 3
+"""A direction is clear at so many times the probability of its reverse. Normal noise shows none, and stays below."""
 _CLEAR = 10.0
 """Evidence beyond this, a p-value of 5e-5, says that there is an effect but no longer which lag it has."""
 _FALSE_LINKS = 0.02
@@ -35,7 +35,7 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     impossible = np.broadcast_to(impossible, (count, count))
     odds, within, driven = np.moveaxis(answers(gather(inputs, tests), impossible[by_column]), 2, 0)
     odds = np.where(impossible[by_column], -np.inf, odds)
-    one_way = (expit(odds) > cb.Graph.DOUBTFUL) & (odds > odds.T + _ONE_WAY) & (within > 0)
+    one_way = (expit(odds) > cb.Graph.DOUBTFUL) & (expit(odds) > _ONE_WAY * expit(odds.T)) & (within > 0)
     # An edge that was not asked for can still be the likelier direction.
     odds = np.where(roles[owners] == "source", -np.inf, odds)
 

@@ -9,7 +9,17 @@ from pydantic import Field
 import causalbench as cb
 
 Kind = Literal[
-    "plant", "outdoors", "web", "strangers", "river", "network", "populations", "exchanges", "controlled", "textbook"
+    "plant",
+    "outdoors",
+    "web",
+    "strangers",
+    "river",
+    "network",
+    "populations",
+    "exchanges",
+    "controlled",
+    "textbook",
+    "structural",
 ]
 
 
@@ -26,6 +36,7 @@ class MessySystem(cb.SeriesDataset):
         exchanges    oscillators and eddies that trade energy
         controlled   set points, controllers and the stages that they steer
         textbook     a network or exchanges without any of the flaws below; every fifth seed
+        structural   effects within a step, also without flaws; every fifteenth seed
 
     A row samples or averages 1 to 10 ticks of the simulation. On top may come sensor noise, slow sensors, filters,
     trends, shifts, trials, skew, counts, clipping, spikes, rounding, filled-in values and gaps. A path through hidden
