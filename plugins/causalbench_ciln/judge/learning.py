@@ -18,6 +18,7 @@ _DROPPED, _STRETCH, _BLUR = 0.15, 0.1, 0.1
 _TOLD = 0.25
 """The share of graphs of which the judge is told something, as by a user: some roots, or some absent edges."""
 _PART_SIZES, _USUAL = (6, 8, 12, 16, 24), 12
+"""A graph of the usual size is shown whole half of the time, and a wider one less often."""
 Part = tuple[Example, np.ndarray]
 """An example, and the columns of it that are shown."""
 
@@ -54,12 +55,9 @@ def _weight(count: int) -> float:
 
 def _part(example: Example, rng: np.random.Generator) -> Part:
     """Now and then only some of the columns, so that the judge cannot learn a wide graph by heart."""
-    count = len(example.pairs)
-    kept = (
-        rng.choice([size for size in _PART_SIZES if size < count] or [count])
-        if rng.random() < count / (count + _USUAL)
-        else count
-    )
+    count = kept = len(example.pairs)
+    if rng.random() < count / (count + _USUAL):
+        kept = rng.choice([size for size in _PART_SIZES if size < count] or [count])
     return example, rng.permutation(count)[:kept]
 
 
