@@ -27,6 +27,8 @@ def values(rows: Sequence[Row], metric: str) -> list[float]:
 
 
 def rates(rows: Sequence[Row]) -> str:
+    if all(row.status == "skipped" for row in rows):
+        return "declined"
     false, power = values(rows, "fdr"), values(rows, "power")
     low, high = seed_interval(false, "fdr")
     return f"{mean(false):.2f} ({low:.2f} to {high:.2f})" + (f", {mean(power):.2f}" if power else "")
@@ -64,7 +66,7 @@ def main(folders: Sequence[str]) -> None:
 
     def refill(place: re.Match[str]) -> str:
         rows = by_benchmark.get(place[2], [])
-        if unfinished := [row for row in rows if row.status != "ok"]:
+        if unfinished := [row for row in rows if row.status not in ("ok", "skipped")]:
             sys.exit(f"{place[2]} has {len(unfinished)} jobs that did not finish; run it again")
         return place[1] + table(place[2], rows) if rows else place[0]
 
