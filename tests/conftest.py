@@ -22,6 +22,8 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests stay in one process, to share its fixtures. So do the clusters', which need most of a machine."""
+    # The clusters' take longest, so they start first.
+    items.sort(key=lambda item: item.path.parent.name != "cluster")
     for item in items:
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(folder if folder == "cluster" else f"{folder}/{item.path.stem}"))

@@ -90,7 +90,7 @@ def test_names_are_no_formulas_in_csv(folder):
 
 
 def test_figures_stay_in_their_folder_in_all_three_formats(hostile_report):
-    files = sorted((hostile_report / "figures").iterdir())
+    files = sorted((hostile_report / "figures").glob("[!.]*"))
     stems = {path.stem for path in files}
     assert {"series", "time", "curves", "maps"} == {stem.split("-")[-1] for stem in stems}
     assert "overview-series" in stems

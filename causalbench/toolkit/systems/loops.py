@@ -130,7 +130,7 @@ def network(dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing:
             )
     net.start = dice.between(0.7, 2) if frame.trial_rows < 60 and dice.chance(0.6) else 0
     net.stir(dice.between(0.01, 1.2) if net.start else dice.uniform(0.5, 1.3) * dice.lognormal(0, 0.3, size))
-    return net.run_driven(count) if count > 2 and dice.spawn(1)[0].chance(0.18) else net.run(count)
+    return net.run_driven(count) if count > 2 and dice.spawn(1)[0].random() < 0.18 else net.run(count)
 
 
 def populations(dice: Dice, frame: Frame, count: int) -> System:

@@ -50,8 +50,8 @@ def test_screening_keeps_the_calendar(difference):
     dates = pd.date_range("2021-03-01", periods=60).delete(20)
     with pytest.warns(UserWarning, match="constant"):
         recording = read_recording(noise(dates).assign(flat=1.0), Roles(), Dialect())
-        screened = screen(recording, load_catalog().method("granger"), 1, Knowledge(), (), difference=difference)
-    assert screened.adjusted.series.calendar.seconds.tolist() == seconds(dates.delete([0, 20]) if difference else dates)
+        screened = screen(recording, load_catalog().method("granger"), 1, Knowledge(), difference=difference)
+    assert screened.series.calendar.seconds.tolist() == seconds(dates.delete([0, 20]) if difference else dates)
 
 
 @pytest.mark.parametrize(
