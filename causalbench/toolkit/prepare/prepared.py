@@ -99,7 +99,10 @@ class Prepared:
         columns = [column for one in variables for column in np.flatnonzero(self.series.owners == one).tolist()]
         levels = tuple(place for place, column in enumerate(columns) if column in self.nuisance.levels)
         scales, nuisance = tuple(self.scales[one] for one in columns), replace(self.nuisance, levels=levels)
-        return replace(self, series=self.series.select(variables), scales=scales, nuisance=nuisance)
+        selected = replace(self, series=self.series.select(variables), scales=scales, nuisance=nuisance)
+        if "anomalies" in vars(self):  # They are fitted column by column, so they still hold.
+            vars(selected)["anomalies"] = self.anomalies[columns]
+        return selected
 
     def without_names(self) -> "Prepared":
         """For a method. The anomalies are fitted now, so that its units need not each do so."""
