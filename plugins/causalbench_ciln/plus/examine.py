@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
+from causalbench.toolkit.model.alternatives import KINDS, Alternative, Picked, alternatives, terms_of
 from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.edge_test import NullModel, Outcome
 from causalbench.toolkit.model.fit import Dictionary, Model
 from causalbench.toolkit.model.terms import NUISANCE, lag_chance
-from causalbench_ciln.plus.alternatives import KINDS, Alternative, Picked, alternatives, terms_of
-from causalbench_ciln.plus.edge_test import NullModel, Outcome
 from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
 _BATCH_VALUES = 500_000

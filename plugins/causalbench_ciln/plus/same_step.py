@@ -3,8 +3,8 @@
 import numpy as np
 
 from causalbench.toolkit.least_squares import NEGLIGIBLE, surprise
+from causalbench.toolkit.model.edge_test import excess_kurtosis, tail_factor
 from causalbench.toolkit.prepare.columns import standard
-from causalbench_ciln.plus.edge_test import excess_kurtosis, tail_factor
 
 _CHANCE_OF_A_LINE = 0.85
 
