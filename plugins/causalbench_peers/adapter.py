@@ -4,6 +4,7 @@ from bisect import bisect_left
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 import causalbench as cb
@@ -32,11 +33,11 @@ class TigramiteMethod(cb.SeriesMethod):
 
     def decline(self, series: cb.Series) -> str | None:
         lags = self.options.lags
-        if (found := series.count_windows(2 * lags)) >= FEWEST_WINDOWS:
+        if (found := _count_windows(series, lags)) >= FEWEST_WINDOWS:
             return None
-        usable = bisect_left(range(1, lags), True, key=lambda fewer: series.count_windows(2 * fewer) < FEWEST_WINDOWS)
+        usable = bisect_left(range(1, lags), True, key=lambda fewer: _count_windows(series, fewer) < FEWEST_WINDOWS)
         return (
-            f"too few rows: lags={lags} needs {FEWEST_WINDOWS} complete windows ({FEWEST_WINDOWS + 2 * lags} rows "
+            f"too few rows: lags={lags} needs {FEWEST_WINDOWS} windows ({FEWEST_WINDOWS + 2 * lags} rows "
             f"without a gap) and there are {found}; "
             + (f"the largest usable lag is {usable}" if usable else "no lag is usable, so give more rows")
         )
@@ -49,17 +50,24 @@ class TigramiteMethod(cb.SeriesMethod):
     def _data_and_test(self, series: cb.Series, context: cb.Context) -> tuple["DataFrame", "CondIndTest"]:
         from tigramite.data_processing import DataFrame
 
-        series, lags = series.standardized(), self.options.lags
-        # No test reaches across this many missing rows, so none joins two trajectories.
-        gap = np.full((2 * lags, series.n_columns), np.nan)
-        values = np.vstack([piece for trajectory in series.trajectories for piece in (gap, trajectory)])
-        rows = np.flatnonzero(np.convolve(np.isnan(values).any(axis=1), np.ones(2 * lags + 1))[: len(values)] == 0)
+        series, depth = series.standardized(), 2 * self.options.lags
+        values = np.vstack(series.trajectories)
+        # A step is tested only if its past lies in its own trajectory. Each test then leaves out its own holes.
+        rows = np.flatnonzero(np.concatenate([np.arange(len(one)) >= depth for one in series.trajectories]))
         frame = DataFrame(np.where(np.isnan(values), MISSING, values), missing_flag=MISSING, reference_points=rows)
         if self.options.test == "cmiknn":
-            from tigramite.independence_tests.cmiknn import CMIknn
+            from causalbench_peers.neighbour_information import NeighbourInformation
 
-            # tigramite 5.2 cannot choose a block length under NumPy 2.4. Only tests with no conditions use one.
-            return frame, CMIknn(sig_blocklength=1, workers=1, seed=int(context.rng.integers(2**32)))
+            return frame, NeighbourInformation(values, rows, seed=int(context.rng.integers(2**32)))
         from causalbench_peers.partial_correlation import PartialCorrelation
 
-        return frame, PartialCorrelation(values, rows, 2 * lags, self.options.test == "robust-parcorr")
+        return frame, PartialCorrelation(values, rows, depth, self.options.test == "robust-parcorr")
+
+
+def _count_windows(series: cb.Series, lags: int) -> int:
+    """The most windows that any one variable has complete. A hole elsewhere costs only the tests that touch it."""
+    width, counts = 2 * lags + 1, np.zeros(series.n_columns, dtype=int)
+    for trajectory in series.trajectories:
+        if len(trajectory) >= width:
+            counts += sliding_window_view(~np.isnan(trajectory), width, axis=0).all(axis=2).sum(axis=0)
+    return int(counts.max())

@@ -1,6 +1,7 @@
 """tigramite's partial-correlation test, answered from one correlation matrix.
 
-All the tests of a search use the same rows, so their regressions need not go back to the data.
+All the tests among variables without holes use the same rows, so their regressions need not go back to the data.
+Any other test uses the rows in which its own variables were recorded, as tigramite's does.
 """
 
 from collections.abc import Sequence
@@ -17,24 +18,29 @@ Node = tuple[int, int]
 
 RIDGE = 1e-12
 """Keeps the factorisation going where conditions repeat each other."""
+INDEPENDENT = (0.0, 1.0)
+"""The value and p-value of a test that has nothing to go on."""
 
 
 class PartialCorrelation(ParCorr):
-    """For the steps `rows` of `values`, each with `depth` complete steps before it."""
+    """For the steps `rows` of `values`, each with `depth` steps before it. NaN is a hole."""
 
     def __init__(self, values: np.ndarray, rows: np.ndarray, depth: int, normal_scores: bool) -> None:
         super().__init__()
-        self._variables, self._windows = values.shape[1], len(rows)
-        table = np.empty((self._variables * (depth + 1), len(rows)))
-        for lag, block in enumerate(np.split(table, depth + 1)):
-            block[:] = values[rows - lag].T
-            varies = np.ptp(block, axis=1) > 0
-            if normal_scores:
-                block[varies] = RobustParCorr().trafo2normal(block[varies])
-            block -= block.mean(axis=1, keepdims=True)
-            block /= np.where(varies, np.linalg.norm(block, axis=1), np.inf)[:, None]
-        self._correlations = table @ table.T + RIDGE * np.eye(len(table))
-        self._varies = (np.diag(self._correlations) > 0.5).tolist()
+        self._variables, self._normal_scores = values.shape[1], normal_scores
+        self._table = np.vstack([values[rows - lag].T for lag in range(depth + 1)])
+        holed = np.isnan(self._table).any(axis=1)
+        self._holed = set(np.flatnonzero(holed).tolist())
+        self._correlations = self._correlate(np.where(holed[:, None], 0, self._table))
+
+    def _correlate(self, table: np.ndarray) -> np.ndarray:
+        """A row that does not vary correlates with nothing, itself included."""
+        varies = np.ptp(table, axis=1) > 0
+        if self._normal_scores:
+            table[varies] = RobustParCorr().trafo2normal(table[varies])
+        table -= table.mean(axis=1, keepdims=True)
+        table /= np.where(varies, np.linalg.norm(table, axis=1), np.inf)[:, None]
+        return table @ table.T + RIDGE * np.eye(len(table))
 
     def run_test(
         self,
@@ -46,12 +52,24 @@ class PartialCorrelation(ParCorr):
         alpha_or_thres: float | None = None,
     ) -> tuple[float, float] | tuple[float, float, bool]:
         first, second, *given = (variable - lag * self._variables for variable, lag in (*X, *Y, *(Z or ())))
-        order = [*(one for one in set(given) - {first, second} if self._varies[one]), first, second]
-        factor, failed = dpotrf(self._correlations.take(order, axis=0).take(order, axis=1), lower=True)
-        freedom, value, p_value = self._windows - len(order), 0.0, 1.0
+        value, p_value = self._test([*(set(given) - {first, second}), first, second])
+        return (value, p_value) if alpha_or_thres is None else (value, p_value, p_value <= alpha_or_thres)
+
+    def _test(self, order: list[int]) -> tuple[float, float]:
+        """The last two of these rows of the table, given the others."""
+        if self._holed.isdisjoint(order):
+            correlations, windows = self._correlations.take(order, axis=0).take(order, axis=1), self._table.shape[1]
+        else:
+            table = self._table[order]
+            recorded = table.compress(~np.isnan(table).any(axis=0), axis=1)
+            if (windows := recorded.shape[1]) <= len(order):
+                return INDEPENDENT
+            correlations = self._correlate(recorded)
+        constant_conditions = np.count_nonzero(correlations.diagonal()[:-2] < 0.5)
+        freedom = windows - len(order) + constant_conditions
+        factor, failed = dpotrf(correlations, lower=True)
         remaining = hypot(factor[-1, -2], factor[-1, -1])
         # A variable that the conditions determine has nothing left to correlate.
-        if not failed and freedom > 0 and min(factor[-2, -2], remaining) ** 2 > 100 * RIDGE:
-            value = factor[-1, -2] / remaining
-            p_value = betainc(freedom / 2, 0.5, (factor[-1, -1] / remaining) ** 2)
-        return (value, p_value) if alpha_or_thres is None else (value, p_value, p_value <= alpha_or_thres)
+        if failed or freedom <= 0 or min(factor[-2, -2], remaining) ** 2 <= 100 * RIDGE:
+            return INDEPENDENT
+        return factor[-1, -2] / remaining, betainc(freedom / 2, 0.5, (factor[-1, -1] / remaining) ** 2)

@@ -30,16 +30,17 @@ def stock(trajectories, test):
     from tigramite.independence_tests.robust_parcorr import RobustParCorr
     from tigramite.pcmci import PCMCI
 
-    frame = DataFrame(dict(enumerate(trajectories)), analysis_mode="multiple")
+    flagged = {number: np.nan_to_num(values, nan=999) for number, values in enumerate(trajectories)}
+    frame = DataFrame(flagged, analysis_mode="multiple", missing_flag=999)
     return PCMCI(frame, ParCorr() if test == "parcorr" else RobustParCorr())
 
 
 @needs_tigramite
 @pytest.mark.parametrize("test", ["parcorr", "robust-parcorr"])
-def test_pcmci_equals_stock_tigramite_on_the_unbroken_stretches(test):
+def test_pcmci_equals_stock_tigramite_where_each_test_leaves_out_its_own_holes(test):
     first, second = system(), system(120, seed=1)
-    first[100, 3] = np.nan
-    expected = stock([first[:100], first[101:], second], test).run_pcmci(tau_min=1, tau_max=2)
+    first[::5, 3] = second[50:60, 0] = np.nan
+    expected = stock([first, second], test).run_pcmci(tau_min=1, tau_max=2)
     graph = find(Pcmci(lags=2, test=test), [first, second])
     np.testing.assert_allclose(graph.scores, np.abs(expected["val_matrix"]).max(axis=2), atol=1e-9)
     np.testing.assert_allclose(graph.p_values, np.minimum(2 * expected["p_matrix"].min(axis=2), 1), rtol=1e-6)
@@ -105,15 +106,25 @@ def test_an_edge_that_may_be_a_hidden_driver_is_withheld_and_its_reverse_ruled_o
 
 
 @needs_tigramite
-def test_the_neighbour_test_sees_what_correlation_cannot(monkeypatch):
-    from tigramite.independence_tests import cmiknn
-
-    full = cmiknn.CMIknn
-    monkeypatch.setattr(cmiknn, "CMIknn", lambda **options: full(sig_samples=10, **options))
-    values = np.random.default_rng(0).uniform(-1, 1, (150, 2))
+def test_the_neighbour_test_sees_what_correlation_cannot_with_p_values_finer_than_its_shuffles(monkeypatch):
+    monkeypatch.setattr("causalbench_peers.neighbour_information.SHUFFLES", 20)
+    values = np.random.default_rng(0).uniform(-1, 1, (150, 3))
     values[1:, 1] += 4 * values[:-1, 0] ** 2
-    scores = find(Pcmci(lags=1, test="cmiknn"), [values[:70], values[70:]]).scores
-    assert scores[0, 1] > 3 * scores[1, 0]
+    values[3:, 2] = np.nan
+    graph = find(Pcmci(lags=1, test="cmiknn"), [values[:70], values[70:]])
+    assert graph.scores[0, 1] > 3 * graph.scores[1, 0]
+    assert graph.p_values[0, 1] < 1e-4
+    assert graph.p_values[1, 0] > 0.05
+    assert (graph.p_values[2] == 1).all()
+
+
+@needs_tigramite
+@pytest.mark.parametrize("method", [Pcmci(), PcmciPlus(lags=2)])
+def test_a_variable_full_of_holes_costs_the_others_nothing(method):
+    values = system()
+    values[::2, 3] = np.nan
+    assert method.decline(cb.Series(values)) is None
+    assert find(method, values).significant()[0, 1]
 
 
 @needs_tigramite
