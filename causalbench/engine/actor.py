@@ -4,14 +4,18 @@ import contextlib
 import importlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from causalbench.engine.capped import cap_output
 from causalbench.engine.tasks import Task
+from causalbench.engine.watch import RECORDER, Watch
 from causalbench.engine.worker import ONE_THREAD, Outcome, attempt
 from causalbench.plugin.catalog import Catalog, Shipment
 from causalbench.plugin.component import Component
 from causalbench.version import __version__
+
+MAX_SHOWN_BYTES = 4 * 2**20
+"""Ray writes all that a worker prints to its temporary folder."""
 
 
 def inventory(catalog: Catalog, kinds: Iterable[type[Component]]) -> dict[str, str]:
@@ -40,7 +44,7 @@ class Actor:
     def start(self, settings: Mapping[str, str]) -> None:
         """It runs no plugin's code, so it returns as soon as the cluster has room for the actor."""
         os.environ.update(ONE_THREAD | dict(settings))
-        cap_output()
+        RECORDER.most_shown = MAX_SHOWN_BYTES
 
     def load(self, shipment: Shipment, expected: Mapping[str, str]) -> list[str]:
         """Load the plugins, and say how they differ from the driver's."""
@@ -54,4 +58,4 @@ class Actor:
                 importlib.import_module(module)
 
     def perform(self, task: Task, data: Any) -> Outcome:
-        return attempt(task, data, self._catalog)
+        return attempt(replace(task, watch=task.watch or Watch(task.component.name)), data, self._catalog)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.data.stored import Record
 from causalbench.engine.worker import Outcome
 from causalbench.plugin.catalog import Catalog
@@ -13,7 +14,6 @@ from causalbench.registry.jobs import Chain, Job
 from causalbench.store import codec
 from causalbench.store.codec import Reference
 from causalbench.store.folder import Store
-from causalbench.store.records import digest
 from causalbench.version import __version__
 
 

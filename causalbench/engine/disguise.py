@@ -26,7 +26,6 @@ class PairDisguise:
     """No names, and the columns of some pairs swapped."""
 
     def __init__(self, pairs: Pairs, case: Case, rng: np.random.Generator) -> None:
-        rng.permutation(len(pairs))  # The swaps of every stored result follow this draw.
         self._names, self._signs = pairs.names, rng.choice([-1, 1], len(pairs))
         self._truth, self._scored = case.truth, case.scored
         self.data = pairs.swapped(self._signs)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.data.graph import Graph
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.errors import InputError
 from causalbench.plugin.method import Unit
-from causalbench.store.records import digest
 
 
 def _require(value: Any, kind: type, call: str) -> None:

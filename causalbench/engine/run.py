@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -9,13 +11,15 @@ from pathlib import Path
 
 from causalbench.engine.placement import Placement, open_executor
 from causalbench.engine.scheduler import Progress, Scheduler
-from causalbench.engine.tuning import trials_of, with_winners
+from causalbench.engine.tuning import Tuner
+from causalbench.engine.watch import RECORDER, Debugger
 from causalbench.errors import InputError
 from causalbench.plugin.catalog import load_catalog, refresh_installed
+from causalbench.plugin.method import Method
 from causalbench.registry.benchmarks import load_benchmarks
 from causalbench.registry.jobs import Job, Request, case_texts, make_plan
 from causalbench.registry.searches import plan_searches
-from causalbench.store.folder import Store
+from causalbench.store.folder import ForgetfulStore, Store
 from causalbench.store.rows import Row
 from causalbench.store.tables import write_tables
 from causalbench.streams import prints_to_stderr
@@ -32,10 +36,16 @@ class Run:
     timeout: float | None = None
     registry: str | Path | None = None
     plugins: Sequence[str | Path] = ()
+    force: bool = False
+    pdb: bool = False
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout < math.inf):
             raise InputError(f"--timeout takes a positive number of seconds, not {self.timeout!r}")
+        if self.pdb:
+            if self.placement.workers or self.placement.address or self.timeout:
+                raise InputError("--pdb runs every job in this process; leave out --workers, --address and --timeout")
+            self.placement = replace(self.placement, workers=0)
         if self.timeout is not None and self.placement.workers == 0:
             raise InputError("--timeout needs workers that can be stopped; leave out --workers 0")
         refresh_installed()
@@ -43,26 +53,39 @@ class Run:
         known = load_benchmarks(self._catalog, self.registry)
         self._plan = make_plan(self.request, known, self._catalog)
         self._searches = plan_searches(self._plan, self.request, known, self._catalog)
-        self._trials = trials_of(self._searches)
+        self._entered: dict[int, Method] = {}
+        """By the id of a method that tuning made: the one that it varies."""
         self.store = Store(self.out)
 
     def preview(self) -> list[tuple[Job, str]]:
-        """What would happen to each job. Whether a tuned one is cached is known only if its whole search is."""
-        with self._schedulers() as scheduler:
-            trials = dict(scheduler(self._trials, _discard).preview())
-            decided = [one for one in self._searches if all(trials[job] == "cached" for job in trials_of([one]))]
-            cached = trials_of(decided)
-            rows = scheduler(cached, _discard).run(_discard)
-            jobs = with_winners(self._plan.jobs, decided, dict(zip(cached, rows, strict=True)))
-            waiting = {job for search in self._searches if search not in decided for job in search.jobs}
-            return [(job, f"tuning, {state}") for job, state in trials.items()] + [
-                (job, "after tuning" if job in waiting else state) for job, state in scheduler(jobs, _discard).preview()
-            ]
+        """What would happen to each job. A search is followed as far as it is cached."""
+        states: list[tuple[Job, str]] = []
+        tuned: dict[Job, Job] = {}
+        with self._schedulers(self.store) as scheduler:
+
+            def previewed(jobs: Sequence[Job]) -> list[tuple[Job, str]]:
+                found = scheduler(jobs, _discard).preview()
+                return [(job, "to run" if self.force and state == "cached" else state) for job, state in found]
+
+            for tuner in map(Tuner, self._searches):
+                while jobs := self._trials(tuner):
+                    states += [(job, f"tuning, {state}") for job, state in previewed(jobs)]
+                    if any(state != "tuning, cached" for _, state in states[-len(jobs) :]):
+                        later = tuner.search.trial_jobs(tuner.search.space.method) * (tuner.later_jobs // len(jobs))
+                        states += [(job, "tuning, with a setting yet to be chosen") for job in later]
+                        break
+                    tuner.tell(scheduler(jobs, _discard).run(_discard))
+                else:
+                    tuned |= tuner.tuned_jobs()
+            waiting = {job for search in self._searches for job in search.jobs} - tuned.keys()
+            tests = previewed([tuned.get(job, job) for job in self._plan.jobs])
+        return states + [(job, "after tuning" if job in waiting else state) for job, state in tests]
 
     def finish(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> list[Row]:
-        with self._schedulers() as scheduler:
-            scheduler([*self._trials, *self._plan.jobs], _discard).require_inputs()
-            if self._trials:
+        tuners = list(map(Tuner, self._searches))
+        with self._schedulers(ForgetfulStore(self.out) if self.force else self.store) as scheduler:
+            scheduler([*(job for one in tuners for job in one.jobs()), *self._plan.jobs], _discard).require_inputs()
+            if tuners:
                 self.store.require_room_for_trials()
             self.store.create()
             for benchmark in self._plan.benchmarks:
@@ -70,7 +93,7 @@ class Run:
                 unseeded = {tuple(map(id, (job.dataset, *job.transforms))): job for job in own}.values()
                 self.store.put_benchmark(benchmark, {case_texts(job.dataset, job.transforms) for job in unseeded})
             try:
-                rows = self._tune_and_test(scheduler, on_progress)
+                rows = self._tune_and_test(tuners, scheduler, on_progress)
             except BaseException:
                 with contextlib.suppress(InputError, OSError):  # The first error is the one to show.
                     write_tables(self.store)
@@ -78,35 +101,63 @@ class Run:
         write_tables(self.store)
         return rows
 
-    def _tune_and_test(self, scheduler: MakeScheduler, on_progress: Callable[[Progress], None]) -> list[Row]:
-        trials, total = self._trials, len(self._trials) + len(self._plan.jobs)
-        tuning = Progress(total, reused=len(trials), ended=0)
+    def _tune_and_test(
+        self, tuners: Sequence[Tuner], scheduler: MakeScheduler, on_progress: Callable[[Progress], None]
+    ) -> list[Row]:
+        """In each round, every search tries one setting. No test case is opened until all have ended."""
+        done = Progress()
 
-        def on_tuning(progress: Progress) -> None:
-            nonlocal tuning
-            on_progress(tuning := replace(progress, total=total))
+        def work(jobs: Sequence[Job], keep_row: Callable[[Row], None], later: int) -> list[Row]:
+            nonlocal done
+            round_ = scheduler(jobs, keep_row)
+            rows = round_.run(lambda progress: on_progress(done + progress + Progress(total=later)))
+            done += round_.progress
+            return rows
 
-        def on_testing(progress: Progress) -> None:
-            on_progress(Progress(total, tuning.reused + progress.reused, tuning.ended + progress.ended))
+        while any(trials := [self._trials(tuner) for tuner in tuners]):
+            later = sum(tuner.later_jobs for tuner in tuners) + len(self._plan.jobs)
+            rows = iter(work([job for jobs in trials for job in jobs], self.store.put_trial, later))
+            for tuner, jobs in zip(tuners, trials, strict=True):
+                if jobs:
+                    tuner.tell([next(rows) for _ in jobs])
+        if lost := len(done.failures):
+            warnings.warn(f"{lost} of {done.total} tuning jobs did not finish; tuning.csv says why", stacklevel=2)
+        tuned = {job: winner for tuner in tuners for job, winner in tuner.tuned_jobs().items()}
+        return work([tuned.get(job, job) for job in self._plan.jobs], self.store.put_row, 0)
 
-        rows = scheduler(trials, self.store.put_trial).run(on_tuning)
-        jobs = with_winners(self._plan.jobs, self._searches, dict(zip(trials, rows, strict=True)))
-        return scheduler(jobs, self.store.put_row).run(on_testing)
+    def _trials(self, tuner: Tuner) -> list[Job]:
+        jobs = tuner.jobs()
+        self._entered |= {id(job.method): tuner.search.space.method for job in jobs}
+        return jobs
 
     @contextlib.contextmanager
-    def _schedulers(self) -> Iterator[MakeScheduler]:
+    def _schedulers(self, store: Store) -> Iterator[MakeScheduler]:
         """They share one executor, so a cluster starts once."""
-        jobs = [*self._trials, *self._plan.jobs]
-        used = {id(one): one for job in jobs for one in (job.dataset, job.method, *job.transforms)}
+        trials = [job for search in self._searches for job in search.trial_jobs(search.space.method)]
+        used = [one for job in [*trials, *self._plan.jobs] for one in (job.dataset, job.method, *job.transforms)]
+        used += [method for search in self._searches for method in search.space.samples]
+        components = list({id(one): one for one in used}.values())
+        started, debugger = time.time(), Debugger() if self.pdb else None
+        self._entered.clear()
         # Ray reports some events on standard output, which is for results alone.
         with (
             prints_to_stderr(),
-            open_executor(
-                self.placement, self._catalog, list(used.values()), ray_by_default=True, timeout=self.timeout
-            ) as (executor, device_of),
+            contextlib.closing(RECORDER),
+            open_executor(self.placement, self._catalog, components, ray_by_default=True, timeout=self.timeout) as (
+                executor,
+                device_of,
+            ),
         ):
-            yield lambda some, keep_row: Scheduler(
-                some, self._catalog, self.store, executor, device_of, self.timeout, keep_row
+            yield lambda jobs, keep_row: Scheduler(
+                jobs,
+                self._catalog,
+                store,
+                executor,
+                lambda method: device_of(self._entered.get(id(method), method)),
+                keep_row,
+                timeout=self.timeout,
+                started=started,
+                debugger=debugger,
             )
 
 

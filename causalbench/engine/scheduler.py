@@ -4,19 +4,22 @@ import functools
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.engine.cache import Cache, case_identity
 from causalbench.engine.disguise import disguised
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.executor import Executor, Ticket
+from causalbench.engine.relay import clipped
 from causalbench.engine.returns import checked_case
 from causalbench.engine.scoring import make_row
 from causalbench.engine.stages import RunningJob
 from causalbench.engine.tasks import Alter, Load
-from causalbench.engine.worker import Outcome
-from causalbench.errors import InputError, describe, locate
+from causalbench.engine.watch import Debugger, Watch
+from causalbench.engine.worker import Outcome, failure
+from causalbench.errors import InputError, describe
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import Dataset, Download, GivenCase
 from causalbench.plugin.downloads import fetch, files_of
@@ -41,13 +44,25 @@ class _CaseJobs:
     jobs: list[Job] = field(default_factory=list)
     """Those that have no row yet."""
 
+    @property
+    def log(self) -> str:
+        """The key of what a load that failed has printed."""
+        return digest(self.identity, spec_text(*self.transforms))
+
 
 @dataclass(frozen=True)
 class Progress:
-    total: int
-    reused: int
-    ended: float
+    total: int = 0
+    reused: int = 0
+    ended: float = 0
     """Jobs that ended in this run, with fractions for those in flight."""
+    failures: tuple[Row, ...] = ()
+    """Those among them that failed or timed out."""
+
+    def __add__(self, other: "Progress") -> "Progress":
+        return Progress(
+            *(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 class Scheduler:
@@ -58,15 +73,20 @@ class Scheduler:
         store: Store,
         executor: Executor,
         device_of: Callable[[Method], str],
-        timeout: float | None,
         keep_row: Callable[[Row], None],
+        *,
+        timeout: float | None,
+        started: float,
+        debugger: Debugger | None,
     ) -> None:
+        self._store, self._started, self._debugger = store, started, debugger
         self._catalog, self._keep_row, self._device_of, self._timeout = catalog, keep_row, device_of, timeout
         self._cache, self._dispatcher = Cache(store, catalog), Dispatcher(executor, store)
         self._positions = {job: position for position, job in enumerate(jobs)}
         self._devices = {"cpu", *("cuda" for job in jobs if device_of(job.method) != "cpu")}
         self._rows: dict[Job, Row] = {}
         self._reused = 0
+        self._failures: tuple[Row, ...] = ()
         self._loading: dict[Ticket, _CaseJobs] = {}
         self._running: dict[Job, RunningJob] = {}
         self._open: set[_CaseJobs] = set()
@@ -130,9 +150,13 @@ class Scheduler:
             self._dispatcher.step()
             if self._timeout is not None:
                 self._enforce(self._timeout)
-            in_flight = sum(job.progress for job in self._running.values())
-            on_progress(Progress(len(self._positions), self._reused, len(self._rows) - self._reused + in_flight))
+            on_progress(self.progress)
         return [self._rows[job] for job in self._positions]
+
+    @property
+    def progress(self) -> Progress:
+        ended = len(self._rows) - self._reused + sum(job.progress for job in self._running.values())
+        return Progress(len(self._positions), self._reused, ended, self._failures)
 
     def _has_room(self) -> bool:
         """Whether some workers will soon have nothing to do, and not too many cases are in memory."""
@@ -179,7 +203,7 @@ class Scheduler:
             with self._catalog.imports_of(type(dataset)):
                 return Outcome("ok", checked_case(dataset.load(case.seed, self._files(dataset)), dataset.kind, "load"))
         except Exception as error:
-            return Outcome("failed", reason=locate(error), bad_input=isinstance(error, InputError))
+            return failure(error)
 
     def _files(self, dataset: Dataset) -> dict[str, bytes]:
         """Consecutive cases mostly share their files, which are then read and verified once."""
@@ -187,7 +211,12 @@ class Scheduler:
         return {file.path: content for file, content in self._last_files.items()}
 
     def _load(self, case: _CaseJobs, applied: int, task: Load | Alter, data: Case | None) -> None:
-        ticket = Ticket(task, data, "cpu", functools.partial(self._loaded, case, applied))
+        ticket = Ticket(
+            replace(task, watch=self._watch(case, case.log)),
+            data,
+            "cpu",
+            functools.partial(self._loaded, case, applied),
+        )
         self._loading[ticket] = case
         self._dispatcher.submit(ticket, self._positions[case.jobs[0]])
 
@@ -199,6 +228,7 @@ class Scheduler:
             self._continue_case(case, applied, outcome.value, key)
         else:
             doing = f"applying {case.transforms[applied - 1].name}" if applied else "loading the data"
+            self._keep_log(case.log, outcome)
             self._end(case, list(case.jobs), Outcome(outcome.status, reason=f"{doing}: {outcome.reason}"))
 
     def _continue_case(self, case: _CaseJobs, applied: int, loaded: Case, case_key: str) -> None:
@@ -235,12 +265,23 @@ class Scheduler:
                 key=self._cache.work_key(job, case_key, case.identity, device),
                 priority=self._positions[job],
                 benchmark=True,
+                watch=self._watch(case, job_key, job),
             )
+
+    def _watch(self, case: _CaseJobs, log: str, job: Job | None = None) -> Watch:
+        label = f"{spec_text(case.dataset, *case.transforms)}, seed {case.seed}"
+        rescue = self._store.rescue_path(digest(log, self._started))
+        return Watch(f"{spec_text(job.method)} on {label}" if job else label, str(rescue), self._debugger)
+
+    def _keep_log(self, log: str, outcome: Outcome) -> None:
+        output = outcome.output + self._store.rescued(digest(log, self._started))
+        self._store.put_log(log, clipped(output.encode()))
 
     def _ran(
         self, case: _CaseJobs, jobs: list[Job], reference: Reference, case_key: str, job_key: str, outcome: Outcome
     ) -> None:
         del self._running[jobs[0]]
+        self._keep_log(job_key, outcome)
         if outcome.status == "ok":
             self._cache.keep_result(job_key, outcome)
         self._end(case, jobs, outcome, reference, case_key, job_key)
@@ -255,8 +296,10 @@ class Scheduler:
         job_key: str = "",
     ) -> None:
         for job in jobs:
-            self._rows[job] = make_row(self._catalog, job, self._positions[job], outcome, reference, case_key, job_key)
-            self._keep_row(self._rows[job])
+            row = make_row(self._catalog, job, self._positions[job], outcome, reference, case_key, job_key)
+            self._rows[job] = row = replace(row, started=self._started, log=job_key if case_key else case.log)
+            self._keep_row(row)
+            self._failures += (row,) * (row.status in ("failed", "timeout"))
             case.jobs.remove(job)
         if not case.jobs:
             self._open.discard(case)

@@ -1,23 +1,13 @@
 """The row that records how a job ended, with its metrics."""
 
-import copy
-import math
-import warnings
-
-import numpy as np
-
-from causalbench.data.graph import Graph
 from causalbench.engine.worker import Outcome
-from causalbench.errors import locate
 from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.dataset import GivenCase
 from causalbench.plugin.method import unavailable
-from causalbench.plugin.metric import Comparison, Metric
-from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.registry.jobs import Job, options_text, spec_text
-from causalbench.store.codec import Reference, Result
+from causalbench.store.codec import Reference
 from causalbench.store.rows import Row
 
-_BUILT_IN = frozenset(causalbench_metrics())
 # A data set may ignore its seed without saying so, which shows only once its cases are loaded.
 _TUNED_ON_IT = "this very case was among those tuned on, so it gets no score; name other data with --tune-on"
 
@@ -34,21 +24,25 @@ def make_row(
     if job.choice and case_key in job.choice.seen:
         outcome = Outcome("failed", reason=_TUNED_ON_IT)
     scored = reference is not None and outcome.status == "ok"
-    declined = outcome.status == "skipped" and job.dataset.kind == "series" and not unavailable(job.method)
+    kind = job.dataset.kind
+    declined = outcome.status == "skipped" and kind == "series" and not unavailable(job.method)
+    metrics = catalog.measure(kind, reference.compare(outcome.value)) if reference and scored else {}
+    entered = job.choice.entered if job.choice else job.method
+    codes = catalog.codes(entered, *job.transforms) | _data_codes(catalog, job, case_key)
     return Row(
         benchmark=job.benchmark,
         dataset=job.dataset.name,
         case=options_text(job.dataset),
         method=job.method.name,
-        options=options_text(job.choice.entered if job.choice else job.method),
+        options=options_text(entered),
         protocol=job.protocol,
         seed=job.seed,
         status=outcome.status,
         reason=outcome.reason,
         seconds=round(outcome.seconds, 4),
-        kind=job.dataset.kind,
+        kind=kind,
         position=position,
-        metrics=_measure(catalog, job, outcome.value, reference) if reference and scored else {},
+        metrics=metrics,
         case_key=case_key,
         job_key=job_key if scored else "",
         environment=outcome.environment,
@@ -57,34 +51,16 @@ def make_row(
         details=outcome.value.details if scored else {},
         tuning=job.choice.description if job.choice else "",
         chosen=job.choice.setting if job.choice else "",
-        without_edges=_measure(catalog, job, _no_edges(reference), reference) if reference and declined else {},
+        without_edges=catalog.measure(kind, reference.compare_nothing()) if reference and declined else {},
+        codes=codes | catalog.metric_codes(metrics),
     )
 
 
-def _no_edges(reference: Reference) -> Graph:
-    nothing = np.zeros(reference.scored.shape)
-    return Graph(nothing, selected=nothing)
-
-
-def _measure(catalog: Catalog, job: Job, result: Result, reference: Reference) -> dict[str, float]:
-    values: dict[str, float] = {}
-    if (comparison := reference.compare(result)) is None:
-        return values
-    for name, metric in catalog.metrics.items():
-        if job.dataset.kind not in metric.kinds:
-            continue
-        try:
-            value = _value(catalog, metric, comparison)
-            if value is not None and math.isfinite(value):
-                values[name] = float(value)
-        except (Exception, SystemExit) as error:
-            warnings.warn(f"the metric {name} failed and is left empty: {locate(error)}", stacklevel=2)
-    return values
-
-
-def _value(catalog: Catalog, metric: type[Metric], comparison: Comparison) -> float | None:
-    """A plugin's metric gets a comparison of its own, which it is free to edit. The built-in ones only read."""
-    if metric in _BUILT_IN:
-        return metric().measure(comparison)
-    with catalog.imports_of(metric):
-        return metric().measure(copy.deepcopy(comparison))
+def _data_codes(catalog: Catalog, job: Job, case_key: str) -> dict[str, str]:
+    """The user's own files go by their content, and a given case has that in its name."""
+    if isinstance(job.dataset, GivenCase) or not case_key:
+        return {}
+    if not job.dataset.reads_local_files:
+        return catalog.codes(job.dataset)
+    seed = f", seed {job.seed}" * bool(job.dataset.seeded or job.transforms)
+    return {f"data set {spec_text(job.dataset, *job.transforms)}{seed}": case_key}

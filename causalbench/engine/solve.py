@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.engine.disguise import disguised
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.placement import Placement, open_executor
@@ -14,7 +15,6 @@ from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.method import Method, unavailable
 from causalbench.registry.jobs import checked_seed
 from causalbench.store.codec import Result
-from causalbench.store.records import digest
 from causalbench.streams import prints_to_stderr
 
 _COMMANDS = {"series": "discover", "pairs": "orient"}

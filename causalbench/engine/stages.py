@@ -6,10 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from causalbench.data.digest import digest
 from causalbench.engine.disguise import Disguise, PairDisguise, SeriesDisguise
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.executor import Ticket
+from causalbench.engine.relay import clipped
 from causalbench.engine.tasks import Advance, Prepare, Task, Work
+from causalbench.engine.watch import Watch
 from causalbench.engine.worker import Outcome
 from causalbench.plugin.catalog import Handle
 from causalbench.plugin.method import (
@@ -22,7 +25,6 @@ from causalbench.plugin.method import (
     needs_preparing,
     with_used,
 )
-from causalbench.store.records import digest
 
 
 class RunningJob:
@@ -42,6 +44,7 @@ class RunningJob:
         prepared: Any = None,
         preparing: "dict[str, RunningJob] | None" = None,
         benchmark: bool = False,
+        watch: Watch | None = None,
     ) -> None:
         """Random streams derive from `identity`. The keys of stored units derive from `key`, which leaves out the
         protocol so that protocols share units. A series may come `prepared`, whatever the method's option `adjust`
@@ -69,6 +72,7 @@ class RunningJob:
         self._stage_size = 0
         self._open: set[Ticket] = set()
         self._seconds = 0.0
+        self._watch, self._output = watch, b""
         self._environment: dict[str, str] = {}
         self._followers: list[RunningJob] = []
         if prepared is not None and isinstance(disguise, SeriesDisguise):
@@ -101,9 +105,10 @@ class RunningJob:
             del ticket.done  # Breaks a cycle, so that the case's data is freed as soon as its jobs end.
             self._seconds += outcome.seconds
             self._environment |= outcome.environment
+            self._output = clipped(self._output + outcome.output.encode())
             (then if outcome.status == "ok" else self._end)(outcome)
 
-        ticket = Ticket(task, self._data, device, settle, key)
+        ticket = Ticket(replace(task, watch=self._watch), self._data, device, settle, key)
         self._open.add(ticket)
         self._dispatcher.submit(ticket, self._priority)
 
@@ -148,4 +153,4 @@ class RunningJob:
         self._open = set()
         for job in self._followers:  # The fault may have been this method's, such as a library that does not load.
             job._prepare()
-        self._done(replace(outcome, seconds=self._seconds))
+        self._done(replace(outcome, seconds=self._seconds, output=self._output.decode(errors="replace")))

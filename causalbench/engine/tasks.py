@@ -2,25 +2,26 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.engine import returns
 from causalbench.engine.folds import Supervision, permitted
 from causalbench.engine.seeds import Purpose, stream
 from causalbench.engine.seen import unfair, with_forgetting
+from causalbench.engine.watch import Watch
 from causalbench.errors import InputError
 from causalbench.plugin.catalog import Handle
 from causalbench.plugin.dataset import Dataset
 from causalbench.plugin.method import ENDLESS, MAX_STAGES, Context, Method, PairLearner, Part, Unit, refusal, series_for
 from causalbench.plugin.transform import Transform
 from causalbench.store.codec import Result
-from causalbench.store.records import digest
 
 
 class Declined(Exception):
@@ -28,10 +29,15 @@ class Declined(Exception):
 
 
 @dataclass(frozen=True)
-class Load:
+class _Task:
+    component: Handle
+    watch: Watch | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Load(_Task):
     """Make a case."""
 
-    component: Handle
     seed: int
     files: Mapping[str, bytes]
 
@@ -41,10 +47,9 @@ class Load:
 
 
 @dataclass(frozen=True)
-class Alter:
+class Alter(_Task):
     """Apply a transform to a case."""
 
-    component: Handle
     identity: str
     position: int
     """Its place in the chain, so that a transform that is applied twice draws afresh."""
@@ -55,10 +60,9 @@ class Alter:
 
 
 @dataclass(frozen=True)
-class Prepare:
+class Prepare(_Task):
     """Find the scales and the nuisance of a series, before its method sees it."""
 
-    component: Handle
     kinds: Any
     names: Sequence[str]
     """For the sentences that say what was done. The method gets none."""
@@ -70,8 +74,7 @@ class Prepare:
 
 
 @dataclass(frozen=True)
-class _MethodTask:
-    component: Handle
+class _MethodTask(_Task):
     identity: str
     device: str
     gpu: bool = False

@@ -6,15 +6,18 @@ import importlib
 import platform
 import sys
 import time
+import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import threadpoolctl
 
+from causalbench.engine.relay import clipped
 from causalbench.engine.settings import settings_kept
 from causalbench.engine.tasks import Declined, Task, Work
+from causalbench.engine.watch import RECORDER
 from causalbench.errors import InputError, locate
 from causalbench.plugin.catalog import Catalog
 from causalbench.store.rows import Status
@@ -24,6 +27,8 @@ from causalbench.version import __version__
 MEMORY_ADVICE = "ran out of memory; use fewer --workers, fewer lags or less data, or on a GPU try --device cpu"
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's Accelerate, which threadpoolctl cannot limit.
+clock = time.perf_counter
+"""What a job's seconds are read from."""
 _LIBRARIES = ("numpy", "scipy", "numba", "torch", "sklearn")
 
 
@@ -35,19 +40,28 @@ class Outcome:
     seconds: float = 0.0
     bad_input: bool = False
     environment: dict[str, str] = field(default_factory=dict)
+    output: str = ""
+    """What was printed, and then any traceback."""
 
 
 def attempt(task: Task, data: Any, catalog: Catalog) -> Outcome:
+    printed: list[str] = []
+    with prints_to_stderr(), RECORDER.recording(task.watch, printed):
+        outcome = _perform(task, data, catalog)
+    return replace(outcome, output="".join([*printed, outcome.output]))
+
+
+def _perform(task: Task, data: Any, catalog: Catalog) -> Outcome:
     started = time.perf_counter()
     try:
-        with prints_to_stderr(), settings_kept(), catalog.imports_for(task.component):
+        with settings_kept(), catalog.imports_for(task.component):
             for module in task.component.requires:
                 importlib.import_module(module)
             with _one_thread(), _compile_times() as compiling:
-                started = time.perf_counter()
+                started, reading = time.perf_counter(), clock()
                 value = task.perform(functools.partial(catalog.rebuild, task.component), data)
-                seconds = time.perf_counter() - started
-        seconds -= sum(compiling)
+                seconds, elapsed = clock() - reading, time.perf_counter() - started
+        seconds *= 1 - sum(compiling) / elapsed if compiling else 1
         device = getattr(task, "device", "cpu")
         environment = {} if isinstance(task, Work) and device == "cpu" else _environment(device)
         return Outcome("ok", value, seconds=seconds, environment=environment)
@@ -57,7 +71,19 @@ def attempt(task: Task, data: Any, catalog: Catalog) -> Outcome:
         raise
     except BaseException as error:  # Exits and Rust panics are not Exceptions.
         seconds = time.perf_counter() - started
-        return Outcome("failed", reason=_reason(error), seconds=seconds, bad_input=isinstance(error, InputError))
+        if task.watch and task.watch.debugger:
+            task.watch.debugger.open(task.watch.label, error)
+        return replace(failure(error), seconds=seconds)
+
+
+def failure(error: BaseException) -> Outcome:
+    """The traceback starts where the engine's own frames end."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
+        frames = frames.tb_next
+    trace = "".join(traceback.format_exception(type(error), error, frames))
+    output = clipped(trace.encode(errors="replace")).decode(errors="replace")
+    return Outcome("failed", reason=_reason(error), bad_input=isinstance(error, InputError), output=output)
 
 
 def _reason(error: BaseException) -> str:

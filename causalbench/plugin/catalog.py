@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 import pickle
 import reprlib
 import warnings
@@ -18,29 +19,33 @@ from causalbench.plugin import hooks, metrics
 from causalbench.plugin.component import AdjustOptions, Built, Component, build, copied, given_options
 from causalbench.plugin.dataset import Dataset
 from causalbench.plugin.declarations import require_declared, require_sound
+from causalbench.plugin.external import External
 from causalbench.plugin.fingerprint import Fingerprint, fingerprint_of, module_name, package_files
 from causalbench.plugin.given import Snapshot
 from causalbench.plugin.imports import LooseImporter, forget_edited
 from causalbench.plugin.loose import LoosePlugin
 from causalbench.plugin.method import Method, with_used
-from causalbench.plugin.metric import Metric
-from causalbench.plugin.spec import parse_spec
+from causalbench.plugin.metric import Comparison, Metric
+from causalbench.plugin.spec import format_options, parse_spec
 from causalbench.plugin.transform import Transform
 from causalbench.streams import prints_to_stderr
 
 DISTRIBUTION = "causalbench-toolkit"
 MAX_NESTING = 8
 """Methods that use each other more deeply than this are taken to go round in a circle."""
+CODE_LENGTH = 12
+_BUILT_IN_METRICS = frozenset(metrics.causalbench_metrics())
 BASES: dict[str, type[Component]] = {base.noun: base for base in (Method, Dataset, Transform)}
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where something was registered: an installed module, or a loose file."""
+    """Where something was registered: an installed module, a loose file, or a registry's command."""
 
     label: str
     module: str = ""
     loose: LooseImporter | None = None
+    external: External | None = None
 
     @property
     def package(self) -> str:
@@ -70,6 +75,7 @@ class Shipment:
     modules: frozenset[str]
     loose: tuple[LoosePlugin, ...]
     given: tuple[bytes, ...]
+    externals: tuple[External, ...]
 
 
 class Catalog:
@@ -93,12 +99,14 @@ class Catalog:
         self._given: list[Any] = []
         """Classes and instances; on a worker, pickled until they are first needed."""
         self._snapshots: dict[int, Snapshot] = {}
+        self._class_codes: dict[type, str] = {}
         self._places: dict[int, tuple[int, Component]] = {}
         """By the id of a component that was made from a given object: that object's place, and the component."""
         self._add(Origin("causalbench", "causalbench"), lambda: metrics)
         # Built-ins go first, so that installing a package cannot change what a built-in name means.
         installed = [(point.dist.name if point.dist else "", point) for point in entry_points(group="causalbench")]
-        self._packages = {point.module.partition(".")[0] for _, point in installed}
+        self._modules = {point.module for _, point in installed}
+        self._packages = {module.partition(".")[0] for module in self._modules}
         for owner, point in sorted(installed, key=lambda entry: (entry[0] != DISTRIBUTION, entry[0], entry[1].name)):
             if modules is None or point.module in modules:
                 self._add(Origin(f"{point.name} ({owner})", point.module), point.load)
@@ -109,6 +117,8 @@ class Catalog:
     def received(cls, shipment: Shipment) -> "Catalog":
         catalog = cls(shipment.loose, shipment.modules)
         catalog._given = list(shipment.given)
+        for external in shipment.externals:
+            catalog.add_external(external)
         return catalog
 
     def shipment(self, kinds: Iterable[type]) -> Shipment:
@@ -116,7 +126,17 @@ class Catalog:
         needed = [self.origins[kind] for kind in kinds]
         loose = {one.label: one.loose.plugin for one in self.origins.values() if one.loose and one in needed}
         given = tuple(self._snapshot(place).pickled() for place in range(len(self._given)))
-        return Shipment(frozenset(origin.module for origin in needed), tuple(loose.values()), given)
+        externals = tuple(origin.external for origin in needed if origin.external)
+        return Shipment(frozenset(origin.module for origin in needed), tuple(loose.values()), given, externals)
+
+    def add_external(self, external: External) -> None:
+        method = external.method()
+        require_declared(method, external.name)
+        if taken := self.methods.get(external.name):
+            owner = self.origins[taken].label
+            raise InputError(f"the command {external.name} takes a name that is in use by {owner}; rename it")
+        self.methods[external.name], self.origins[method] = method, Origin(external.name, external=external)
+        self._fingerprints[method] = Fingerprint(external.code, frozenset())
 
     def can_ship(self) -> bool:
         try:
@@ -143,7 +163,7 @@ class Catalog:
         if id(source) in self._places and not overrides:
             return source
         kind = source if isinstance(source, type) else type(source)
-        is_base = kind.__module__.startswith("causalbench.plugin.")
+        is_base = kind.__module__.startswith("causalbench.plugin.") and not hasattr(kind, "external")
         if is_base or not (issubclass(kind, BASES[noun]) and hasattr(kind, "kind")):
             also = ", or a cb.Case" * (noun == Dataset.noun)
             found = reprlib.repr(source) if source is kind else f"a {kind.__name__}"
@@ -159,9 +179,13 @@ class Catalog:
         if not changes:
             return method
         options = {**given_options(method), **changes}
-        if id(method) in self._places:
-            return self._with_used(self._adopt(self._given[self._places[id(method)][0]], options))
-        return self._with_used(build(type(method), options))
+        if id(method) not in self._places:
+            return self._with_used(build(type(method), options))
+        # It keeps its place, since workers may have been sent the given objects already.
+        source = self._given[place := self._places[id(method)][0]]
+        varied: Any = (build if isinstance(source, type) else copied)(source, options, method.name)
+        self._places[id(varied)] = place, varied
+        return self._with_used(varied)
 
     def _adopt(self, source: Any, overrides: Mapping[str, Any]) -> Any:
         """A subclass that has no name of its own goes by its class's, not by that of the method it extends."""
@@ -179,8 +203,7 @@ class Catalog:
     def _with_used(self, component: Built, depth: int = 0) -> Built:
         if not isinstance(component, Method):
             return component
-        # A plugin is free to have an attribute of that name, from before it meant anything.
-        specs = component.uses() if callable(component.uses) else ()
+        specs = component.uses()
         if isinstance(specs, str):
             raise InputError(f"`uses` of {component.name} must return a list of SPECs")
         if specs and depth == MAX_NESTING:
@@ -202,7 +225,10 @@ class Catalog:
 
     def rebuild(self, handle: Handle) -> Any:
         source = self._source(handle)
-        component = source(**handle.options) if isinstance(source, type) else copy.deepcopy(source)
+        if isinstance(source, type):
+            component = source(**handle.options)
+        else:
+            component = copied(source, {} if handle.options == given_options(source) else handle.options, handle.name)
         if handle.given is not None:
             vars(component)["name"] = handle.name
         return self._with_used(component)
@@ -253,7 +279,7 @@ class Catalog:
         kind = source if isinstance(source, type) else type(source)
         return self.imports_of(kind, *map(self.method_class, handle.uses))
 
-    def fingerprint(self, component: Component | type[Component]) -> Fingerprint:
+    def fingerprint(self, component: Component | type) -> Fingerprint:
         """Of a given object, or of the plugin that registered a class, less the data sets that the class ignores."""
         if id(component) in self._places:
             snapshot = self._snapshot(self._places[id(component)][0])
@@ -265,11 +291,54 @@ class Catalog:
             if origin.label not in self._files:
                 self._files[origin.label] = origin.loose.plugin.files if origin.loose else package_files(origin.package)
             files = self._files[origin.label]
-            roots = [*(base.__module__ for base in kind.__mro__), *kind.requires]
+            roots = [*(base.__module__ for base in kind.__mro__), *getattr(kind, "requires", ())]
             roots += map(module_name, files) if origin.loose else ()
-            roots += ["causalbench.toolkit.prepare.pipeline"] * issubclass(kind.Options, AdjustOptions)
-            self._fingerprints[kind] = fingerprint_of(files, roots, self._packages - {origin.package})
+            roots += ["causalbench.toolkit.prepare.pipeline"] * issubclass(
+                getattr(kind, "Options", object), AdjustOptions
+            )
+            siblings = [one for one in self._modules if one.startswith(f"{origin.package}.") and one != origin.module]
+            self._fingerprints[kind] = fingerprint_of(files, roots, self._packages - {origin.package}, siblings)
         return self._fingerprints[kind]
+
+    def codes(self, *components: Component) -> dict[str, str]:
+        """What a row says made it: a digest of each component and each method that it uses, whatever their options."""
+        codes = {}
+        for one in (one for component in components for one in with_used(component)):
+            name = f"{one.noun} {one.name}"
+            if id(one) not in self._places:
+                codes[name] = self.fingerprint(one).digest
+                continue
+            # An instance's attributes may follow from its options, so they stand apart from its class.
+            place, state = self._places[id(one)][0], vars(one).keys() - {"options", "name", "_used"}
+            codes[name] = self._class_code(type(one))
+            if state:
+                codes[f"{name}({format_options(given_options(one))})"] = self._snapshot(place).digest
+        return {name: code[:CODE_LENGTH] for name, code in codes.items()}
+
+    def _class_code(self, kind: type) -> str:
+        if kind not in self._class_codes:
+            self._class_codes[kind] = Snapshot(kind, self._packages).digest
+        return self._class_codes[kind]
+
+    def metric_codes(self, names: Iterable[str]) -> dict[str, str]:
+        """Likewise for those of the named metrics that plugins supply."""
+        supplied = (self.metrics[name] for name in names if self.metrics[name] not in _BUILT_IN_METRICS)
+        return {f"metric {metric.name}": self.fingerprint(metric).digest[:CODE_LENGTH] for metric in supplied}
+
+    def measure(self, kind: str, comparison: Comparison | None, names: Iterable[str] = ()) -> dict[str, float]:
+        """The named metrics, or all, where they are defined."""
+        values = {}
+        for metric in (self.metrics[name] for name in names or self.metrics):
+            if comparison is None or kind not in metric.kinds:
+                continue
+            try:
+                with self.imports_of(metric):  # A plugin's metric is free to edit its own copy.
+                    value = metric().measure(comparison if metric in _BUILT_IN_METRICS else copy.deepcopy(comparison))
+                if value is not None and math.isfinite(value):
+                    values[metric.name] = float(value)
+            except (Exception, SystemExit) as error:
+                warnings.warn(f"the metric {metric.name} failed and is left empty: {locate(error)}", stacklevel=2)
+        return values
 
     def _snapshot(self, place: int) -> Snapshot:
         if place not in self._snapshots:

@@ -2,12 +2,13 @@
 
 import ast
 import functools
-import hashlib
 import importlib.util
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from causalbench.data.digest import digest
 
 _IMPORTED = re.compile(rb"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
 _DEFINES_DATA = re.compile(rb"\nclass \w+\((cb|causalbench)\.(SeriesDataset|PairDataset|Transform)\):")
@@ -25,10 +26,24 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 
 def digest_files(files: Mapping[str, bytes]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(files):
-        digest.update(name.encode() + b"\0" + hashlib.sha256(files[name]).digest())
-    return digest.hexdigest()
+    return digest({name: _statements(content) if name.endswith(".py") else content for name, content in files.items()})
+
+
+@functools.lru_cache(maxsize=1024)
+def _statements(source: bytes) -> bytes:
+    """Python source without what cannot change a result: comments, layout, and docstrings that it does not read."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return source
+    waiting: list[ast.stmt | ast.Module] = [] if b"__doc__" in source else [tree]
+    while waiting:
+        if isinstance(node := waiting.pop(), ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [
+                one for one in node.body if not isinstance(one, ast.Expr) or type(one.value) is not ast.Constant
+            ]
+            waiting += node.body
+    return ast.unparse(tree).encode()
 
 
 @dataclass(frozen=True)
@@ -38,11 +53,13 @@ class Fingerprint:
     """The top-level packages that the code imports."""
 
 
-def fingerprint_of(files: Mapping[str, bytes], roots: Iterable[str], plugin_packages: Collection[str]) -> Fingerprint:
+def fingerprint_of(
+    files: Mapping[str, bytes], roots: Iterable[str], plugin_packages: Collection[str], siblings: Collection[str] = ()
+) -> Fingerprint:
     """Of a plugin's files and the plugin packages that they import, directly or not.
 
-    The toolkit's modules, and those that define a data set or a transform, count only if imports lead to them from
-    the modules in `roots`.
+    The toolkit's modules, those that define a data set or a transform, and the `siblings`, which are subpackages that
+    are plugins of their own, count only if imports lead to them from the modules in `roots`.
     """
     own = dict(files)
     for imported in imported_packages(files, plugin_packages).values():
@@ -55,6 +72,9 @@ def fingerprint_of(files: Mapping[str, bytes], roots: Iterable[str], plugin_pack
             reached.add(module)
             waiting += _imports(names[module], everything[names[module]]) if module in names else ()
     counted = {name for name in own if not (name.endswith(".py") and _DEFINES_DATA.search(own[name]))}
+    for sibling in siblings:
+        if not any(f"{module}.".startswith(f"{sibling}.") for module in reached):
+            counted -= {name for name in own if name.startswith(sibling.replace(".", "/") + "/")}
     counted |= {names[module] for module in reached & names.keys()}
     libraries = frozenset(module.partition(".")[0] for module in reached)
     return Fingerprint(digest_files({name: everything[name] for name in counted}), libraries)

@@ -6,7 +6,7 @@ They are keyed, and sent to workers, by what is in memory: their code and every 
 import copyreg
 import dis
 import functools
-import hashlib
+import importlib.metadata
 import importlib.util
 import io
 import site
@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from causalbench.data.digest import digest
 from causalbench.errors import InputError, describe
 from causalbench.plugin.fingerprint import digest_files, files_under, package_files, toolkit_files
 
@@ -36,7 +37,7 @@ class Snapshot:
 
     def __init__(self, source: Any, plugin_packages: Collection[str]) -> None:
         self._source, self._plugin_packages = source, plugin_packages
-        self._hash = hashlib.sha256()
+        self._facts: list[str] = []
         self._seen: dict[int, tuple[int, Any]] = {}
         self._own_modules: set[str] = set()
         self.libraries: set[str] = set()
@@ -45,7 +46,7 @@ class Snapshot:
             self._add(source)
         except Exception:  # It holds something that cannot be read, such as a lock, so no result is ever reused.
             self._note(uuid.uuid4())
-        self.digest = self._hash.hexdigest()
+        self.digest = digest(self._facts)
 
     def pickled(self) -> bytes:
         import cloudpickle
@@ -76,7 +77,7 @@ class Snapshot:
                 cloudpickle.unregister_pickle_by_value(module)
 
     def _note(self, *facts: Any) -> None:
-        self._hash.update(f"{facts!r}\0".encode())
+        self._facts.append(repr(facts))
 
     def _add(self, value: Any) -> None:
         if value is None or value is ... or type(value) in (bool, int, float, complex, str, bytes):
@@ -100,7 +101,7 @@ class Snapshot:
         elif type(value) in (dict, types.MappingProxyType):
             self._add_all("dict", value.items())
         elif type(value) is np.ndarray and not value.dtype.hasobject:
-            self._note(value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest())
+            self._note(value.dtype, digest(value))
         elif isinstance(value, types.CodeType):
             self._add_all("code", [getattr(value, name) for name in _CODE_FIELDS])
         elif isinstance(value, types.ModuleType):
@@ -203,8 +204,17 @@ def _file_of(package: str) -> Path | None:
 
 
 def _is_installed(package: str) -> bool:
-    if package == "__main__":
+    if package in sys.stdlib_module_names:
+        return True
+    if package == "__main__" or (path := _file_of(package)) is None:
         return False
     folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    path = None if package in sys.stdlib_module_names else _file_of(package)
-    return package in sys.stdlib_module_names or (path is not None and any(map(path.is_relative_to, folders)))
+    return any(map(path.is_relative_to, folders)) or _has_record(package, path)
+
+
+@functools.cache
+def _has_record(package: str, path: Path) -> bool:
+    """Whether an installer put it where it is, as `pip --target`, Nix and a cluster's modules do."""
+    folder = path.parents[1] if path.stem == "__init__" else path.parent
+    records = (one.read_text("RECORD") or "" for one in importlib.metadata.distributions(path=[str(folder)]))
+    return any(line.startswith((f"{package}/", f"{path.name},")) for record in records for line in record.splitlines())

@@ -111,8 +111,8 @@ class Method(Component, Generic[Data, Result]):
     """Whether only the units that say `gpu=True` take that part. Otherwise every call does."""
     gpu_gains_from: ClassVar[float] = 0
     """`--device auto` gives the method a GPU only for data with at least this many columns, or pairs."""
-    search_space: ClassVar[Mapping[str, Sequence[Any]]] = {}
-    """The values that tuning may try for each option, with the option that matters most first."""
+    search_space: ClassVar[Mapping[str, Sequence[Any] | Mapping[str, Any]]] = {}
+    """What tuning may try for each option: a list of values, or a range like `{"low": 0.1, "high": 9, "log": True}`."""
     _used: Mapping[str, "Method[Any, Any]"] = {}
 
     def uses(self) -> Sequence[str]:

@@ -10,7 +10,7 @@ from causalbench.plugin.component import Kind
 IDENTITY = ("benchmark", "dataset", "case", "method", "options", "protocol", "seed")
 COLUMNS = (*IDENTITY, "status", "reason", "seconds")
 """The columns of results.csv that come before the metrics, whose names no metric may take."""
-LAST_COLUMNS = ("details", "tuning", "chosen", "transform")
+LAST_COLUMNS = ("details", "tuning", "chosen", "transform", "code")
 """Those that follow the metrics, each in a table where some row has it."""
 
 

@@ -2,6 +2,7 @@
 
 import tomllib
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,11 @@ import pydantic
 
 from causalbench.errors import InputError, unknown
 from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.component import Kind
 from causalbench.plugin.dataset import Protocol
+from causalbench.plugin.external import External
 
 MAX_BUDGET = 10_000
-"""Every setting is built and checked before any work starts."""
 
 Seed = Annotated[int, pydantic.Field(ge=0, lt=2**63, strict=True)]
 Grid = dict[str, Annotated[list[Any], pydantic.Field(min_length=1)]]
@@ -70,7 +72,7 @@ class Tuning(_Table):
     datasets: DatasetEntries = []
     seeds: Seeds | None = None
     metric: str = ""
-    spaces: dict[str, Grid] = {}
+    spaces: dict[str, dict[str, Any]] = {}
     """By a method's name, in place of the space that it declares."""
 
 
@@ -99,15 +101,36 @@ class Benchmark(_Table):
     protocols: list[Protocol] = []
     published: list[Published] = []
     tuning: Tuning = Tuning()
+    suites: list[str] = []
+    """Each is a name that stands for all the benchmarks that list it."""
+
+
+class Command(_Table):
+    run: list[str] = pydantic.Field(min_length=1)
+    files: list[str] = []
+    kind: Kind = "series"
+    description: str = ""
+    options: dict[Annotated[str, pydantic.Field(pattern=r"^[a-z]\w*$")], bool | int | float | str] = {}
+    """Their defaults. `{name}` in an argument stands for an option's value."""
+    search_space: dict[str, Any] = {}
 
 
 class _Registry(_Table):
     benchmarks: dict[str, Benchmark] = {}
+    commands: dict[str, Command] = {}
 
 
-def read_registry(path: Path) -> dict[str, Benchmark]:
+def read_registry(path: Path, catalog: Catalog) -> dict[str, Benchmark]:
+    """The file's benchmarks. Its commands become methods of the catalog."""
+    registry = _parsed(path)
+    for name, command in registry.commands.items():
+        catalog.add_external(External.gather(name, path.parent, **command.model_dump()))
+    return registry.benchmarks
+
+
+def _parsed(path: Path) -> _Registry:
     try:
-        return _Registry.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig"))).benchmarks
+        return _Registry.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"cannot read the registry {path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -121,14 +144,22 @@ def read_registry(path: Path) -> dict[str, Benchmark]:
 def load_benchmarks(catalog: Catalog, own_registry: str | Path | None = None) -> dict[str, Benchmark]:
     """The built-in benchmarks, those of plugins, and those in the user's file, which replace any of the same name."""
     packaged = Path(__file__).with_name("registry.toml")
-    benchmarks = read_registry(packaged if packaged.exists() else Path(__file__).parents[2] / "registry.toml")
+    benchmarks = read_registry(packaged if packaged.exists() else Path(__file__).parents[2] / "registry.toml", catalog)
     for path in catalog.registries:
         try:
-            added = read_registry(path)
+            added = read_registry(path, catalog)
         except InputError as error:
             warnings.warn(f"a plugin's benchmarks are left out: {error}", stacklevel=2)
             continue
         for name in added.keys() & benchmarks.keys():
             warnings.warn(f"{path} takes the benchmark name {name!r}, which is in use; rename it", stacklevel=2)
         benchmarks |= {name: benchmark for name, benchmark in added.items() if name not in benchmarks}
-    return benchmarks | (read_registry(Path(own_registry)) if own_registry else {})
+    return benchmarks | (read_registry(Path(own_registry), catalog) if own_registry else {})
+
+
+def suites_of(benchmarks: Mapping[str, Benchmark]) -> dict[str, list[str]]:
+    suites: dict[str, list[str]] = {}
+    for name, benchmark in benchmarks.items():
+        for suite in benchmark.suites:
+            suites.setdefault(suite, []).append(name)
+    return suites

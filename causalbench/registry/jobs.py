@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import reprlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from causalbench.plugin.downloads import files_of
 from causalbench.plugin.method import Method, PairLearner
 from causalbench.plugin.spec import THEN, format_options, format_spec, parse_options, parse_spec, split_chain
 from causalbench.plugin.transform import NO_TRANSFORM, Transform
-from causalbench.registry.benchmarks import Benchmark, DatasetEntry, Entry, Published
+from causalbench.registry.benchmarks import Benchmark, DatasetEntry, Entry, Published, suites_of
 from causalbench.store.codec import case_key
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure
 
@@ -114,6 +115,18 @@ def checked_seed(seed: Any) -> int:
     return int(seed)
 
 
+def parse_seeds(text: str) -> list[int]:
+    seeds: list[int] = []
+    for part in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,19})(?:\s*-\s*(\d{1,19}))?\s*", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise InputError(f"seeds are whole numbers or rising ranges between commas, such as 0-9,30, not {text!r}")
+        first, last = int(found[1]), int(found[2] or found[1])
+        require_few(len(seeds) + last - first + 1)
+        seeds += range(first, last + 1)
+    return seeds
+
+
 def downloads_of(spec: str, catalog: Catalog) -> list[Download]:
     """The files of every case that a data set's SPEC stands for."""
     datasets = _expand([Entry(name=spec)], Dataset.noun, catalog)
@@ -121,9 +134,12 @@ def downloads_of(spec: str, catalog: Catalog) -> list[Download]:
 
 
 def make_plan(request: Request, known: Mapping[str, Benchmark], catalog: Catalog) -> Plan:
+    members = suites_of(known) | {name: [name] for name in known}
     for name in request.benchmarks:
-        if name not in known:
-            raise unknown("benchmark", name, known)
+        if name not in members:
+            raise unknown("benchmark", name, members)
+        if name not in known and request.datasets:
+            raise InputError(f"{name} stands for several benchmarks; to replace data sets, name one of them")
     for protocol in request.protocols:
         if protocol not in get_args(Protocol):
             raise unknown("protocol", protocol, get_args(Protocol))
@@ -132,14 +148,20 @@ def make_plan(request: Request, known: Mapping[str, Benchmark], catalog: Catalog
         defaults = [] if request.methods else known[DEFAULT_BENCHMARK].methods
         chosen = {UNNAMED_BENCHMARK: Benchmark.model_construct(datasets=[], methods=defaults)}
     else:
-        chosen = {name: known[name] for name in request.benchmarks or [DEFAULT_BENCHMARK]}
+        chosen = {name: known[name] for asked in request.benchmarks or [DEFAULT_BENCHMARK] for name in members[asked]}
     plan = Plan([], [])
+    in_suites: dict[str, tuple[str, Method]] = {}
     for name, benchmark in chosen.items():
         entries = _expand(_narrow(benchmark.datasets, request.datasets), Dataset.noun, catalog)
         datasets = [dataset for dataset, _ in entries]
         entered = _expand(_narrow(benchmark.methods, request.methods), Method.noun, catalog)
         methods = [method for method, _ in entered]
-        _require_partners(name, datasets, methods, request)
+        if suite := next((one for one in request.benchmarks if one in benchmark.suites), None):
+            in_suites |= {method.name: (suite, method) for method in methods}
+            if not {dataset.kind for dataset in datasets} & {method.kind for method in methods}:
+                continue
+        else:
+            _require_partners(name, datasets, methods, request)
         for dataset, entry in entries:
             seeds, chains = _seeds(request, entry, benchmark), _chains(request, dataset, entry, benchmark, catalog)
             fitting = [method for method in methods if method.kind == dataset.kind]
@@ -157,6 +179,8 @@ def make_plan(request: Request, known: Mapping[str, Benchmark], catalog: Catalog
         )
         info = _describe(name, benchmark, datasets, catalog)
         plan.benchmarks.append(replace(info, listed=list(map(list, listed)), cases=_own_cases(benchmark, catalog)))
+    for suite, method in in_suites.values():
+        _require_partners(suite, [job.dataset for job in plan.jobs], [method], replace(request, datasets=()))
     if request.transforms and not any(job.dataset.kind == Transform.kind for job in plan.jobs):
         raise InputError(
             "a transform alters series, and this run has only pairs; name a series data set with --dataset"
@@ -241,8 +265,7 @@ def _expand(entries: Sequence[Any], noun: str, catalog: Catalog) -> list[tuple[A
 
 
 def _members(component: Component) -> list[dict[str, Any]]:
-    # A plugin is free to have an attribute of that name, from before it meant anything.
-    if not (isinstance(component, Dataset) and callable(component.members)):
+    if not isinstance(component, Dataset):
         return []
     try:
         return [dict(options) for options in component.members()]

@@ -1,12 +1,13 @@
-"""Planning the tuning: which settings are tried on which development cases, for which jobs."""
+"""Planning the tuning: which options are searched on which development cases, for which jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
 from causalbench.errors import InputError, unknown
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import Dataset, GivenCase
+from causalbench.plugin.method import Method
 from causalbench.registry.benchmarks import MAX_BUDGET, Benchmark, Tuning
 from causalbench.registry.jobs import (
     DEFAULT_METRICS,
@@ -19,7 +20,7 @@ from causalbench.registry.jobs import (
     require_few,
     spec_text,
 )
-from causalbench.registry.spaces import Candidate, candidates
+from causalbench.registry.spaces import Space
 
 DEVELOPMENT_BENCHMARK = "development"
 DEVELOPMENT_SEEDS = (1_000_000, 1_000_001, 1_000_002)
@@ -31,14 +32,20 @@ _MAX_NAMED_CASES = 4
 class Search:
     """One choice of one method's options."""
 
-    trials: dict[Candidate, list[Job]]
-    """Each candidate's jobs, on the same development cases in the same order."""
+    space: Space
+    budget: int
+    cases: list[SeededCase]
+    """The development cases."""
     metric: str
     sign: int
     """1 if more of the metric is better, and -1 if less is."""
     description: str
     jobs: list[Job]
     """The test jobs that the winner is to do."""
+
+    def trial_jobs(self, method: Method) -> list[Job]:
+        first = self.jobs[0]
+        return [Job(first.benchmark, data, method, first.protocol, seed, chain) for data, chain, seed in self.cases]
 
 
 def plan_searches(plan: Plan, request: Request, known: Mapping[str, Benchmark], catalog: Catalog) -> list[Search]:
@@ -48,7 +55,7 @@ def plan_searches(plan: Plan, request: Request, known: Mapping[str, Benchmark], 
         if budget := _budget(request, tuning):
             jobs = [job for job in plan.jobs if job.benchmark == info.name]
             searches += _Planner(request, tuning, known, catalog).searches(jobs, budget, info.metrics)
-    require_few(len(plan.jobs) + sum(len(jobs) for search in searches for jobs in search.trials.values()))
+    require_few(len(plan.jobs) + sum(int(min(one.budget, one.space.size)) * len(one.cases) for one in searches))
     return searches
 
 
@@ -68,42 +75,49 @@ class _Planner:
     known: Mapping[str, Benchmark]
     catalog: Catalog
 
-    def searches(self, jobs: Sequence[Job], budget: int, metrics: Sequence[str]) -> list[Search]:
-        """One for each method and protocol, and for each data set unless the development cases are named."""
+    def searches(self, jobs: Sequence[Job], budget: int, metrics: Sequence[str]) -> Iterator[Search]:
+        """One for each method, protocol and set of development cases, so that each size of a generator has its own."""
         for name in self.tuning.spaces:
             if name not in {*self.catalog.methods, *(job.method.name for job in jobs)}:
                 raise unknown("method with a search space,", name, self.catalog.methods)
-        methods = {id(job.method): job.method for job in jobs}
-        tried = {key: candidates(one, budget, self.tuning.spaces, self.catalog) for key, one in methods.items()}
-        named = bool(self.request.tune_on or self.tuning.datasets)
-        groups: dict[tuple[int, str, str], list[Job]] = {}
+        by_case: dict[int, list[Job]] = {}
         for job in jobs:
-            if tried[id(job.method)]:
-                groups.setdefault((id(job.method), job.protocol, "" if named else job.dataset.name), []).append(job)
-        return [self._search(group, tried[key], budget, metrics) for (key, *_), group in groups.items()]
+            by_case.setdefault(id(job.dataset), []).append(job)
+        methods = {id(job.method): job.method for job in jobs}
+        spaces = {key: Space(method, self.tuning.spaces, self.catalog) for key, method in methods.items()}
+        groups: dict[tuple[object, ...], tuple[list[SeededCase], list[Job]]] = {}
+        for same_case in by_case.values():
+            if tunable := [job for job in same_case if spaces[id(job.method)].options]:
+                cases = self._development_cases(tunable)
+                named = tuple((case.spec, case.seed) for case in cases)
+                for job in tunable:
+                    groups.setdefault((id(job.method), job.protocol, named), (cases, []))[1].append(job)
+        for cases, group in groups.values():
+            _require_apart(cases, jobs)
+            yield self._search(spaces[id(group[0].method)], cases, group, budget, metrics)
 
-    def _search(self, jobs: list[Job], tried: Sequence[Candidate], budget: int, metrics: Sequence[str]) -> Search:
+    def _search(
+        self, space: Space, cases: list[SeededCase], jobs: list[Job], budget: int, metrics: Sequence[str]
+    ) -> Search:
         first, kind = jobs[0], jobs[0].dataset.kind
-        cases = [case for case in self._development_cases(jobs) if case.dataset.kind == kind]
         if not cases:
             raise InputError(f"there are no {kind} to tune {first.method.name} on; name a data set with --tune-on")
-        _require_apart(cases, jobs)
-        trials = {
-            one: [Job(first.benchmark, data, one.method, first.protocol, seed, chain) for data, chain, seed in cases]
-            for one in tried
-        }
         metric = self._metric(kind, metrics)
         sign = 1 if self.catalog.metrics[metric].higher_is_better else -1
-        return Search(trials, metric, sign, f"best of up to {budget} settings by {metric} on {_named(cases)}", jobs)
+        description = f"best of up to {budget} settings by {metric} on {_named(cases)}"
+        return Search(space, budget, cases, metric, sign, description, jobs)
 
     def _development_cases(self, jobs: Sequence[Job]) -> list[SeededCase]:
-        """Those that are named; else the same generator with other seeds; else those of the development benchmark."""
+        """For the jobs of one case: those that are named, and of its size if any is; else the same generator with
+        other seeds; else those of the development benchmark.
+        """
         seeds = list(dict.fromkeys(map(checked_seed, self.request.tune_seeds or self.tuning.seeds or ())))
         if self.request.tune_on or self.tuning.datasets:
             source = Benchmark.model_construct(datasets=self.tuning.datasets, seeds=seeds or DEVELOPMENT_SEEDS)
             cases = cases_of(
                 source, Request(datasets=self.request.tune_on, seeds=self.request.tune_seeds), self.catalog
             )
+            cases = [case for case in cases if spec_text(case.dataset) == spec_text(jobs[0].dataset)] or cases
         elif all(_draws_afresh(job.dataset) for job in jobs):
             tested = {spec_text(job.dataset, *job.transforms): job for job in jobs}.values()
             cases = [
@@ -115,7 +129,7 @@ class _Planner:
         for case in cases:
             seed_matters = _is_seeded(case.dataset) or case.transforms
             distinct.setdefault((case.spec, case.seed if seed_matters else None), case)
-        return list(distinct.values())
+        return [case for case in distinct.values() if case.dataset.kind == jobs[0].dataset.kind]
 
     def _metric(self, kind: str, shown: Sequence[str]) -> str:
         """The registry's choice, or the leading metric. Not a leading `fdr`, which asserting nothing would win."""

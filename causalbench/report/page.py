@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import jinja2
 from markupsafe import Markup
 
+from causalbench.data.digest import digest
 from causalbench.report.contents import Contents
 from causalbench.report.figures.cases import CaseMaps, case_maps, thumbnail
 from causalbench.report.provenance import environment, setup
 from causalbench.report.section import MAX_ILLUSTRATED, Section
 from causalbench.report.tables.notes import SECONDS
 from causalbench.report.tables.unfinished import unfinished_table
-from causalbench.store.records import digest
 from causalbench.text import printable
 from causalbench.version import __version__
 
@@ -66,8 +66,7 @@ def page(contents: Contents, earlier: str = "") -> str:
 
 def _key(section: Section) -> str:
     board = section.board
-    described = repr(board.info), repr(board.view)
-    return digest(__version__, board.title, section.illustrated, described, [vars(row) for row in board.rows])
+    return digest(__version__, board.title, section.illustrated, repr([board.info, board.view, board.rows]))
 
 
 def _section(section: Section, key: str) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from causalbench.data.digest import digest
 from causalbench.errors import InputError, unknown
 from causalbench.report import unlisted
 from causalbench.report.output_folder import OutputFolder
 from causalbench.report.results import Results
 from causalbench.report.view import WHOLE, View
 from causalbench.store.folder import Store
-from causalbench.store.records import digest, replacing
+from causalbench.store.records import replacing
 from causalbench.version import __version__
 
 PAGE, LEADERBOARD, MARKDOWN, LATEX, FIGURES = "report.html", "leaderboard.md", "tables.md", "tables.tex", "figures"
@@ -88,7 +89,7 @@ def _read(folders: Sequence[str | Path], benchmarks: Sequence[str]) -> Results:
 
 def _fingerprint(results: Results, view: View = WHOLE) -> str:
     infos = sorted(map(repr, results.benchmarks.values()))
-    return digest(__version__, infos, repr(view), [vars(row) for row in results.rows])
+    return digest(__version__, infos, repr([view, results.rows]))
 
 
 def _last_line(path: Path, fingerprint: str) -> str:

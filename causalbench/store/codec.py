@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.data.graph import Graph
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.data.stored import Record
 from causalbench.plugin.metric import Comparison
-from causalbench.store.records import digest
 
 Result = Graph | Directions
 
@@ -39,13 +39,18 @@ class Reference:
             case.data.names, case.scored, case.truth, lags=case.lags, signs=case.signs, lagged_only=case.lagged_only
         )
 
+    def compare_nothing(self) -> Comparison | None:
+        """As `compare`, for a graph without edges."""
+        nothing = np.zeros(self.scored.shape)
+        return self.compare(Graph(nothing, selected=nothing))
+
     def compare(self, result: Result) -> Comparison | None:
         """The scored part of a result beside the truth, or None if there is no truth."""
         if self.truth is None or not self.scored.any():
             return None
 
         if self.lagged_only and isinstance(result, Graph):
-            result = _across_steps(result)
+            result = across_steps(result)
 
         def scored(array: np.ndarray | None) -> np.ndarray | None:
             return None if array is None else array[self.scored]
@@ -70,7 +75,7 @@ class Reference:
         )
 
 
-def _across_steps(graph: Graph) -> Graph:
+def across_steps(graph: Graph) -> Graph:
     """The graph without what it found within a step, if it keeps its lags apart."""
     lagged = {name: array[:, :, 1:] for name, array in graph.by_lag.items() if array.shape[2] > 1}
     if "score" not in lagged:

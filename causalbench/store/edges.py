@@ -1,13 +1,9 @@
-"""edges.csv. The lines of a job that has not changed are copied from the earlier file."""
+"""edges.csv of a run: every score of every finished job."""
 
-import contextlib
 import functools
-import hashlib
-import io
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -17,52 +13,21 @@ from causalbench.plugin.metric import IDENTITY
 from causalbench.store.codec import Reference, Result
 from causalbench.store.csv_text import as_csv, cell
 from causalbench.store.folder import Store
-from causalbench.store.records import digest, replacing
-from causalbench.store.rows import Row, Span
-from causalbench.version import __version__
+from causalbench.store.records import replacing
+from causalbench.store.rows import Row
 
 EDGE_COLUMNS = ("pair", "cause", "effect", "score", "lag", "p_value", "truth")
-_END_COLUMN = "probability"
-"""It follows all others, which so keep their places for readers that count them."""
 
 
 def write_edges(store: Store, rows: Sequence[Row], last: Sequence[str]) -> None:
     """`last` names the fields of a row that follow the edge in each of its lines."""
-    path, earlier_spans, spans = store.folder / "edges.csv", store.edge_spans(), {}
     reference_of = functools.lru_cache(maxsize=1)(store.reference)
-    with replacing(path) as temporary, temporary.open("wb") as file, _opened(path) as earlier:
-        start = file.write(as_csv([[*IDENTITY, *EDGE_COLUMNS, *last, _END_COLUMN]]))
-        for row in (row for row in rows if row.status == "ok"):
-            before, after = ([getattr(row, name) for name in names] for names in (IDENTITY, last))
-            # All that the lines are made from, so that a file which is lost, damaged or rewritten is read afresh.
-            stored = store.checksum("jobs", row.job_key), store.checksum("cases", row.case_key)
-            origin = digest(__version__, before, after, _END_COLUMN, stored)
-            lines = _intact_lines(earlier, earlier_spans.get(origin))
-            if lines is None:
-                if not ((result := store.result(row)) and (reference := reference_of(row.case_key))):
-                    continue
-                lines = _lines(before, result, reference, after)
-            spans[origin] = Span(start, len(lines), _checksum(lines))
-            start += file.write(lines)
-    store.put_edge_spans(spans)
-
-
-def _opened(path: Path) -> BinaryIO:
-    with contextlib.suppress(OSError):
-        return path.open("rb")
-    return io.BytesIO()
-
-
-def _checksum(lines: bytes) -> str:
-    return hashlib.sha256(lines).hexdigest()[:32]
-
-
-def _intact_lines(file: BinaryIO, span: Span | None) -> bytes | None:
-    if span is None:
-        return None
-    file.seek(span.start)
-    lines = file.read(span.length)
-    return lines if _checksum(lines) == span.checksum else None
+    with replacing(store.folder / "edges.csv") as temporary, temporary.open("wb") as file:
+        file.write(as_csv([[*IDENTITY, *EDGE_COLUMNS, *last, "probability"]]))
+        for row in rows:
+            if (result := store.result(row)) and (reference := reference_of(row.case_key)):
+                before, after = ([getattr(row, name) for name in names] for names in (IDENTITY, last))
+                file.write(_lines(before, result, reference, after))
 
 
 def _lines(before: Sequence[Any], result: Result, reference: Reference, after: Sequence[Any]) -> bytes:

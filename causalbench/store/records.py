@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import hashlib
 import io
 import json
 import os
@@ -11,28 +10,12 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
-
-
-def digest(*values: Any) -> str:
-    """A key made from JSON values and arrays."""
-    return hashlib.sha256(_as_json(values).encode()).hexdigest()[:32]
-
-
-def _fingerprint(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-    raise InputError(f"found a {type(value).__name__} where only JSON values and NumPy arrays can be stored")
-
-
-_as_json = json.JSONEncoder(sort_keys=True, default=_fingerprint).encode
 
 
 @contextlib.contextmanager
@@ -54,8 +37,7 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def write_record(path: Path, record: Record) -> bytes:
-    """Returns the file's content."""
+def write_record(path: Path, record: Record) -> None:
     buffer = io.BytesIO()  # On disk, each member would cost several calls to the system.
     with zipfile.ZipFile(buffer, "w") as archive:
         # Without a date, the same record gives the same file.
@@ -64,14 +46,7 @@ def write_record(path: Path, record: Record) -> bytes:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     with replacing(path) as temporary:
-        temporary.write_bytes(content := buffer.getvalue())
-    return content
-
-
-def as_read(record: Record) -> Record:
-    """What reading the record's file would give, which shares nothing with the record."""
-    arrays = {name: array.copy("A") for name, array in record.arrays.items()}
-    return Record(json.loads(json.dumps(record.header)), arrays)
+        temporary.write_bytes(buffer.getvalue())
 
 
 def read_record(path: Path) -> Record | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from causalbench.plugin.metric import IDENTITY
 
@@ -43,19 +43,24 @@ class Row:
     chosen: str = ""
     without_edges: dict[str, float] = field(default_factory=dict)
     """If the method declined a series: the metrics of a graph without edges, for benchmarks that count refusals."""
+    codes: dict[str, str] = field(default_factory=dict)
+    """A digest of each thing that made the row, under a name such as "method granger". Release 0.2 wrote none."""
+    started: float = field(default=0.0, repr=False)
+    """When the run that wrote the row began, in seconds since 1970."""
+    log: str = ""
+    """The key of what the job printed."""
+    shipped: bool = False
+    """Whether it came with the package, and so from another machine."""
+
+    @property
+    def code(self) -> str:
+        """The digest of the method's code, and of the methods that it uses."""
+        return "+".join(code for name, code in self.codes.items() if name.startswith("method "))
 
     @property
     def identity(self) -> tuple[Any, ...]:
         """A row without a transform or tuning has the identity, and so the file, that every version gives it."""
         return (*_identity_fields(self), *filter(None, [self.transform, bool(self.tuning)]))
-
-
-class Span(NamedTuple):
-    """Where a job's lines were put in edges.csv, in bytes."""
-
-    start: int
-    length: int
-    checksum: str
 
 
 @dataclass(frozen=True)
@@ -88,3 +93,7 @@ class BenchmarkInfo:
     """Those that the registry once listed and no longer does. Reports leave their rows out."""
     by_case: bool = False
     count_refusals: bool = False
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "BenchmarkInfo":
+        return cls(**fields | {"published": [PublishedFigure(**one) for one in fields["published"]]})

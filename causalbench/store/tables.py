@@ -17,14 +17,11 @@ from causalbench.store.rows import Row
 
 _TELLING_COLUMNS = ("chosen", "transform")
 """The later columns that tell two jobs apart, and so are in edges.csv too."""
-# These follow all other metrics, whose columns so keep their places for readers that count them.
-_LATER_METRICS = {"best_f1", "skeleton_auprc", "skeleton_f1", "orientation", "lag_accuracy", "sign_accuracy"}
-_LATER_METRICS |= {"calibration_error"}
 
 
 def results_table(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:
     """The header and the lines of results.csv. A metric that is not defined for a job is NaN."""
-    metrics = sorted(dict.fromkeys(name for row in rows for name in row.metrics), key=_LATER_METRICS.__contains__)
+    metrics = dict.fromkeys(name for row in rows for name in row.metrics)
     last = _last_columns(rows)
     lines = [
         [*_fields(row, COLUMNS), *(row.metrics.get(name, math.nan) for name in metrics), *_fields(row, last)]

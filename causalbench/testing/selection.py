@@ -20,7 +20,7 @@ from causalbench.testing.trial import Trial
 
 def checks_for(plugin: Method | Dataset | Transform) -> list[Check]:
     """The checks for a method, data set or transform with these options. Nothing runs until a check is called."""
-    if isinstance(plugin, Method) and callable(plugin.uses) and plugin.uses():
+    if isinstance(plugin, Method) and plugin.uses() and not plugin._used:
         plugin = Catalog().resolve(plugin)
     subject: Trial | dataset_checks.Loader | Transform
     functions: list[Callable[[Any], None]]

@@ -9,13 +9,13 @@ from unittest import SkipTest
 import numpy as np
 
 from causalbench.data.case import Case
+from causalbench.data.digest import digest
 from causalbench.engine.placement import Placement
 from causalbench.engine.solve import solve
 from causalbench.errors import InputError, MethodError
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.component import given_options
 from causalbench.plugin.method import Context, Method
-from causalbench.store.records import digest
 from causalbench.testing.check import CheckFailed
 
 CALLS = ("decline", "split", "work", "combine", "run", "predict")

@@ -63,13 +63,14 @@ def trials(tmp_path):
 
 def test_the_test_cases_truth_never_changes_the_choice(tune):
     seeds = [0, 1, 2, 3]
-    honest, changed = (tune(datasets=Rings(reverse), seeds=seeds, tune_seeds=9) for reverse in ([], seeds))
-    assert set(honest.chosen) == set(changed.chosen) == {"lag=1,power=1"}
+    honest, changed = (tune(datasets=Rings(reverse), seeds=seeds, tune=6, tune_seeds=9) for reverse in ([], seeds))
+    assert set(honest.chosen) == set(changed.chosen)
+    assert honest.chosen[0].startswith("lag=1")
     # Another setting would have been perfect on the changed truth, and is chosen once the development truth says so.
     assert honest.auroc.min() == pytest.approx(1)
     assert changed.auroc.max() < 0.8
-    informed = tune(datasets=Rings([*seeds, 9]), seeds=seeds, tune_seeds=9)
-    assert (set(informed.chosen), informed.auroc.min()) == ({"lag=3,power=1"}, pytest.approx(1))
+    informed = tune(datasets=Rings([*seeds, 9]), seeds=seeds, tune=6, tune_seeds=9)
+    assert (informed.chosen[0][:5], informed.auroc.min()) == ("lag=3", pytest.approx(1))
 
 
 def test_one_recording_is_tuned_on_other_data_whatever_its_truth(tune, trials):
@@ -107,6 +108,38 @@ def test_a_larger_budget_reuses_the_trials_of_a_smaller_one(tmp_path):
     work(2).finish()
     assert [state for _, state in work(2).preview()] == ["tuning, cached"] * 2 + ["cached"]
     assert [state for _, state in work(3).preview()] == ["tuning, cached"] * 2 + ["tuning, to run", "after tuning"]
+
+
+def test_options_are_searched_together_and_each_size_gets_its_own(tune):
+    class Valley(OneLag):
+        """Finds the ring only where both options suit the size."""
+
+        search_space = {"lag": (1, 2, 3), "power": (1, 2, 3)}
+
+        def run(self, series, context):
+            suits = self.options.lag == self.options.power == (3 if series.n_variables == 6 else 1)
+            values = series.trajectories[0]
+            return cb.Graph(abs(values[:-1].T @ values[1:]) * suits)
+
+    table = tune(Valley, ["var:variables=6,lags=1", "var:variables=8,lags=1"], tune=9, tune_seeds=9)
+    assert list(table.chosen) == ["lag=3,power=3", "lag=1,power=1"]
+
+
+def test_a_range_is_searched_better_than_by_drawing_at_random(tune, trials):
+    class Noisy(cb.SeriesMethod):
+        search_space = {"rate": {"low": 1e-4, "high": 100, "log": True}}
+
+        class Options(cb.Options):
+            rate: float = 100
+
+        def run(self, series, context):
+            values, miss = series.trajectories[0], abs(np.log10(self.options.rate) + 2)
+            return cb.Graph(abs(values[:-1].T @ values[1:]) + 150 * miss * context.rng.normal(size=(5, 5)))
+
+    tune(Noisy, tune=24, tune_seeds=[8, 9])
+    rates = [float(one.partition("=")[2]) for one in trials().options.unique() if one]
+    # A third of the range lies within a factor of ten of the best rate.
+    assert np.mean([1e-3 < rate < 1e-1 for rate in rates]) > 0.5
 
 
 def test_a_setting_that_fails_on_the_hard_case_does_not_win(tune):

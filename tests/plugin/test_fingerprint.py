@@ -11,9 +11,9 @@ from causalbench.plugin.catalog import Catalog
 def stale_after(catalog, monkeypatch):
     """The names of the built-ins whose key changes if this file does."""
 
-    def edit(file):
+    def edit(file, line=b"x = 1"):
         def edited(read):
-            return lambda *package: {name: text + b"#" * name.endswith(file) for name, text in read(*package).items()}
+            return lambda *package: {name: text + line * name.endswith(file) for name, text in read(*package).items()}
 
         before = {kind: catalog.fingerprint(kind) for kind in catalog.components}
         monkeypatch.setattr(catalog_module, "package_files", edited(fingerprint.package_files))
@@ -35,6 +35,10 @@ def stale_after(catalog, monkeypatch):
 )
 def test_an_edit_reaches_only_what_runs_the_file(stale_after, file, stale):
     assert stale_after(file) == stale
+
+
+def test_a_comment_or_a_docstring_reaches_nothing(stale_after):
+    assert stale_after(".py", b"\n# Why.\n'What.'") == set()
 
 
 def test_the_toolkit_is_in_the_key_of_what_imports_it(stale_after):

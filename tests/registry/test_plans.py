@@ -108,11 +108,11 @@ def test_a_data_set_may_have_its_own_seeds_and_the_request_overrides_them(catalo
     assert seeds(seeds=[5]) == [("var", 5), ("chain", 5)]
 
 
-def test_counted_seeds_take_no_memory_until_they_run(tmp_path):
+def test_counted_seeds_take_no_memory_until_they_run(tmp_path, catalog):
     table = '[benchmarks.b{}]\ndatasets = ["var"]\nmethods = ["random"]\nseeds = {{ count = 1000000 }}\n'
     (tmp_path / "own.toml").write_text("".join(map(table.format, range(30))))
     tracemalloc.start()
-    known = read_registry(tmp_path / "own.toml")
+    known = read_registry(tmp_path / "own.toml", catalog)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (len(known["b29"].seeds), peak < 2**20) == (1_000_000, True)

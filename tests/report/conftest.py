@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import causalbench as cb
+from causalbench.data.digest import digest
 from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.report.contents import Contents
 from causalbench.report.results import Results
 from causalbench.report.write import write_report
 from causalbench.store.codec import Reference, encode_reference
 from causalbench.store.folder import Store
-from causalbench.store.records import digest
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row
 
 PLAIN = {"benchmark": "b", "dataset": "d", "case": "", "options": "", "protocol": "", "seed": 0, "kind": "series"}
