@@ -9,12 +9,13 @@ from causalbench.api.discover import discover
 from causalbench.api.orient import orient
 from causalbench.api.read_case import read_case
 from causalbench.api.run import run
-from causalbench.api.views import GraphViews
+from causalbench.api.views import ResultViews
 from causalbench.data.calendar import Calendar
 from causalbench.data.case import Case
 from causalbench.data.graph import Graph
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
+from causalbench.data.views import Viewed
 from causalbench.errors import InputError, MethodError
 from causalbench.plugin.component import AdjustOptions, Options
 from causalbench.plugin.dataset import Download, PairDataset, SeriesDataset
@@ -24,7 +25,7 @@ from causalbench.plugin.metric import Comparison, Metric
 from causalbench.plugin.transform import Transform
 from causalbench.version import __version__
 
-Graph.views = GraphViews()
+Viewed.views = ResultViews()
 
 __all__ = [
     "AdjustOptions",

@@ -13,6 +13,8 @@ import numpy as np
 from causalbench.errors import InputError, MethodError, unknown, with_keywords
 from causalbench.notices import listed, wording
 
+DEFAULT_METHOD = "ciln-plus"
+
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causalbench.api.arguments import as_readable, as_texts, checked_fdr, files_among, naming_keywords
-from causalbench.api.discover import DEFAULT_METHOD
-from causalbench.data.graph import DEFAULT_FDR, Graph
-from causalbench.data.series import Series
+from causalbench.api.arguments import DEFAULT_METHOD, as_readable, as_texts, checked_fdr, files_among, naming_keywords
+from causalbench.data.graph import DEFAULT_FDR
 from causalbench.errors import InputError
 from causalbench.notices import counted, listed, notice
 
@@ -18,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from causalbench.api.inquiry import Inquiry
-    from causalbench.toolkit.prepare.prepared import Prepared
     from causalbench.userdata.conditions import Conditions
     from causalbench.userdata.screening.series import Screened
 
@@ -100,25 +97,28 @@ def _differences(
 ) -> "pd.DataFrame":
     import pandas as pd
 
+    from causalbench.api.robustness import without_constants
+    from causalbench.toolkit.effects.design import Basis
     from causalbench.toolkit.effects.differences import Differences
-    from causalbench.toolkit.effects.equation import Equations
-    from causalbench.toolkit.effects.readings import Ruler
     from causalbench.toolkit.prepare.prepared import Prepared
+    from causalbench.userdata.screening.series import part_of
 
     series, labels = screened.series, conditions.labels
     rows = [conditions.of_trial[series.calendar.trials] == number for number in range(len(labels))]
     sides, graphs = [], []
     for own_rows, label in zip(rows, labels, strict=True):
         try:
-            sides.append(inquiry.prepare(screened, _part(series, own_rows)))
-            graph = inquiry.find(screened, sides[-1], on_progress)
+            sides.append(inquiry.prepare(screened, part_of(series, own_rows)))
+            graph = inquiry.fit_test_and_judge(screened, sides[-1], on_progress)
         except InputError as error:
             raise InputError(f"in {label!r}: {error}") from None
-        graphs.append(_without_constants(graph, sides[-1], label))
-    depth, ruler = max(map(inquiry.depth, graphs)), Ruler(Prepared.as_recorded(series), rows)
-    parts = [Equations(side, depth, ruler, curved=inquiry.method.effects != "linear") for side in sides]
+        graphs.append(without_constants(graph, sides[-1]))
+        if still := np.array(series.names)[np.bincount(series.owners, sides[-1].varies) == 0].tolist():
+            notice(f"left out the edges of {listed(still)}: constant, empty or computed from others in {label!r}")
+    depth, basis = max(map(inquiry.depth, graphs)), Basis(Prepared.as_recorded(series), rows)
+    parts = [inquiry.equations(side, depth, basis) for side in sides]
     subjects = [
-        conditions.subjects[side.series.calendar.trials[part.readings.rows.rows]]
+        conditions.subjects[side.series.calendar.trials[part.design.rows.rows]]
         for side, part in zip(sides, parts, strict=True)
     ]
     by_subject = _are_enough([len(np.unique(own)) for own in subjects], labels)
@@ -142,27 +142,8 @@ def _differences(
     sentences = [
         f"In {label!r}: {sentence}" for label, side in zip(labels, sides, strict=True) for sentence in side.sentences
     ]
-    found.attrs = {"adjustments": sentences, "by_subject": by_subject, "lags": depth}
+    found.attrs = {"adjustments": sentences, "by_subject": by_subject, "lags": depth, "conditions": list(labels)}
     return found
-
-
-def _without_constants(graph: Graph, side: "Prepared", label: str) -> Graph:
-    """A variable that never moves on its own on one side has no slope there."""
-    still = np.bincount(side.series.owners, side.varies) == 0
-    if not still.any():
-        return graph
-    names = listed(np.array(graph.names, object)[still])
-    notice(f"left out the edges of {names}: constant, empty or computed from others in {label!r}")
-    return graph.replace(by_edge=graph.by_edge | {"ruled out": graph.ruled_out | still | still[:, None]})
-
-
-def _part(series: Series, rows: np.ndarray) -> Series:
-    """The trajectories that these rows make up."""
-    firsts = np.cumsum([0, *series.lengths[:-1]])
-    kept = [one for one, first in zip(series.trajectories, firsts, strict=True) if len(one) and rows[first]]
-    if not kept:
-        raise InputError("no rows are left")
-    return series.replace(trajectories=kept, calendar=series.calendar.take(rows))
 
 
 def _are_enough(counts: Sequence[int], labels: Sequence[str]) -> bool:

@@ -1,9 +1,9 @@
-"""A graph's other forms. Each imports its drawing or graph library when it is called."""
+"""A result's other forms. Each imports its drawing or graph library when it is called."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from causalbench.data.effect import Effect
+from causalbench.data.effect import Effect, Response, WhatIf, Why
 from causalbench.data.graph import Graph
 
 if TYPE_CHECKING:
@@ -11,29 +11,26 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class GraphViews:
-    def network(self, graph: Graph, fdr: float) -> "nx.DiGraph":
-        from causalbench.report.export.network import as_network
-
-        return as_network(graph, fdr)
-
-    def figure(self, graph: Graph, path: str | Path | None, kind: str, fdr: float) -> "Figure":
-        from causalbench.report.export.figures import plot
-
-        return plot(graph, path, kind, fdr)
-
-    def text(self, graph: Graph) -> str:
+class ResultViews:
+    def text(self, result: Graph | Response | WhatIf | Why) -> str:
+        from causalbench.report.export.explanations import lines_of
         from causalbench.report.export.summary import as_lines
 
-        return "\n".join(as_lines(graph, graph.fdr, for_all="edges() gives all"))
+        if isinstance(result, Graph):
+            return "\n".join(as_lines(result, result.fdr, for_all="edges() gives all"))
+        return "\n".join(lines_of(result))
+
+    def figure(self, result: Graph | Effect | Response | WhatIf, path: str | Path | None, **options: Any) -> "Figure":
+        from causalbench.report.export.figures import plot
+
+        return plot(result, path, **options)
 
     def html(self, graph: Graph) -> str:
         from causalbench.report.export.summary import as_html
 
         return as_html(graph)
 
-    def effect_figure(self, effect: Effect, path: str | Path | None) -> "Figure":
-        from causalbench.report.export.figures import delivered
-        from causalbench.report.export.responses import effect_figure
+    def network(self, graph: Graph, fdr: float) -> "nx.DiGraph":
+        from causalbench.report.export.network import as_network
 
-        return delivered(lambda: effect_figure(effect), path)
+        return as_network(graph, fdr)

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from causalbench.api import discover as api
+from causalbench.cli import questions
 from causalbench.cli import recordings as shared
 from causalbench.cli.common import Address, Device, Plugins, Workers, notify, results
 from causalbench.cli.files import Axes, Decimal, Header, Json, Keep, Method, Missing, Seed, Sheet, show_stages
+from causalbench.data.effect import DEFAULT_STEPS
 from causalbench.notices import wording
 from causalbench.report.export.summary import as_lines, as_record
 
@@ -36,6 +38,14 @@ def discover(
         Path | None, typer.Option(metavar="DIR", help="Write a page, tables, graph files and figures here.")
     ] = None,
     as_json: Json = False,
+    response: questions.Responses = None,
+    steps: questions.Steps = DEFAULT_STEPS,
+    shape: questions.Shape = "step",
+    what_if: questions.WhatIf = None,
+    why: questions.Whys = None,
+    robustness: questions.Robustness = None,
+    residuals: questions.Residuals = False,
+    paragraph: questions.Paragraph = False,
     header: Header = None,
     decimal: Decimal = None,
     date_format: shared.DateFormat = None,
@@ -50,12 +60,18 @@ def discover(
     plugins: Plugins = None,
 ) -> None:
     """Find which variables of a time series drive which. Several files are trials, unless --join is given."""
-    keywords = shared.as_keywords(locals(), but=("files", "as_json"))
-    with wording(str), show_stages() as update:
-        graph = api.discover(files, **keywords, on_progress=update)
-    if as_json:
-        typer.echo(json.dumps(as_record(graph, fdr)))
-    else:
-        results.print("\n".join(as_lines(graph, fdr, results.width)), soft_wrap=True)
+    keywords = shared.as_keywords(locals(), but=("files", "as_json", *questions.ONLY_PRINTED))
+    keywords["what_if"] = paths = questions.read_what_if(what_if)
+    asked = questions.Questions(response or [], steps, shape, paths, why or [], bool(robustness), residuals, paragraph)
+    with wording(str):
+        with show_stages() as update:
+            graph = api.discover(files, **keywords, on_progress=update)
+        if as_json:
+            typer.echo(json.dumps(as_record(graph, fdr) | asked.as_record(graph), default=str))
+        else:
+            # The graph comes first, so that it is not lost to a question that cannot be answered.
+            results.print("\n".join(as_lines(graph, fdr, results.width)), soft_wrap=True)
+            for lines in asked.as_lines(graph, results.width):
+                results.print("\n".join(["", *lines]), soft_wrap=True)
     if out is not None:
         notify(f"wrote report.html, the edges, graph files, figures and record to {out}")

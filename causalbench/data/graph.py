@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import numpy as np
 
 from causalbench.data.arrays import as_floats, as_names, require_finite
-from causalbench.data.effect import Effect
+from causalbench.data.effect import DEFAULT_STEPS, Effect, Response, WhatIf, Why
 from causalbench.data.stored import Record, under
+from causalbench.data.views import Viewed
 from causalbench.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -25,21 +26,25 @@ _ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities"
 _NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
 
 
-class Views(Protocol):
-    """The forms of a graph that higher layers make. The package supplies them when it is imported."""
+class Answers(Protocol):
+    """What `discover` adds to a graph. Each method is the graph's of the same name."""
 
-    def network(self, graph: "Graph", fdr: float) -> "nx.DiGraph": ...
+    def effect(self, cause: str, effect: str) -> Effect: ...
 
-    def figure(self, graph: "Graph", path: str | Path | None, kind: str, fdr: float) -> "Figure": ...
+    def response(self, cause: str, effect: str, steps: int, shape: str) -> Response: ...
 
-    def text(self, graph: "Graph") -> str: ...
+    def what_if(self, paths: Mapping[str, Any]) -> WhatIf: ...
 
-    def html(self, graph: "Graph") -> str: ...
+    def why(self, pairs: Sequence[tuple[str, str]]) -> list[Why]: ...
 
-    def effect_figure(self, effect: Effect, path: str | Path | None) -> "Figure": ...
+    def robustness(self) -> "pd.DataFrame": ...
+
+    def residuals(self) -> "pd.DataFrame": ...
+
+    def methods(self) -> tuple[str, list[str]]: ...
 
 
-class Graph:
+class Graph(Viewed):
     """Edge strengths: `scores[j, i]` is the strength of j -> i. The diagonal is ignored, and may be NaN.
 
     The other arrays are optional and have the same layout: `lags` holds each edge's dominant lag, `p_values` its
@@ -53,12 +58,10 @@ class Graph:
 
     `by_edge["withheld"]` is 1 where an edge may pass its test and still is not asserted. Nor is one with a probability
     of at most a third. Without `p_values` and `selected`, the edges that pass are those that are more likely than not.
-    `estimator` answers `effect`; it holds the recording, so it is not stored.
+    `answers` serves the questions from `effect` to `methods`. It holds the recording, so it is not stored.
     """
 
-    views: ClassVar[Views]
-
-    DOUBTFUL = 1 / 3
+    LEAST_PROBABILITY = 1 / 3
     """Up to this probability, passing a test is not enough. The cut gives the best F1 on `messy-system`."""
 
     def __init__(
@@ -76,7 +79,7 @@ class Graph:
         by_lag: Mapping[str, Any] | None = None,
         by_link: Mapping[str, Any] | None = None,
         adjustments: Sequence[str] = (),
-        estimator: Callable[[str, str], Effect] | None = None,
+        answers: Answers | None = None,
     ) -> None:
         self.scores = as_floats(scores, "scores")
         shape = self.scores.shape
@@ -100,7 +103,7 @@ class Graph:
             if not np.allclose(strengths, strengths.T):
                 raise InputError(f"by_link[{kind!r}] must be symmetric, since a link has no direction")
         self.adjustments = [str(sentence) for sentence in adjustments]
-        self.estimator = estimator
+        self.answers = answers
 
     def __repr__(self) -> str:
         return f"<Graph: {len(self.names)} variables>"
@@ -117,7 +120,7 @@ class Graph:
 
     def replace(self, **changes: Any) -> "Graph":
         """A graph with these arguments of the constructor changed, and all else kept."""
-        fields = (*_ARRAYS, *_NAMED_ARRAYS, "names", "details", "adjustments", "estimator")
+        fields = (*_ARRAYS, *_NAMED_ARRAYS, "names", "details", "adjustments", "answers")
         return Graph(**{name: getattr(self, name) for name in fields} | changes)
 
     def select(self, variables: Sequence[int] | np.ndarray) -> "Graph":
@@ -170,6 +173,18 @@ class Graph:
         passing = self._passing(fdr)
         return None if passing is None else passing & self._held_back
 
+    def verdicts(self, fdr: float | None = None) -> np.ndarray:
+        """For each pair "yes" if it is asserted, "weaker", "likely" if it is only more likely than not, or "no".
+
+        A pair has None if it was ruled out, or the method asserts no edges.
+        """
+        verdicts, passing = np.full(self.scores.shape, None), self._passing(fdr)
+        if passing is not None:
+            likely = False if self.probabilities is None else self.probabilities > EVEN_ODDS
+            words = np.where(passing, np.where(self._held_back, "weaker", "yes"), np.where(likely, "likely", "no"))
+            verdicts = np.where(self._between & ~self.ruled_out, words.astype(object), verdicts)
+        return verdicts
+
     @property
     def looks_within_steps(self) -> bool:
         """Whether the method also sought dependence within a step."""
@@ -184,7 +199,7 @@ class Graph:
     @property
     def _held_back(self) -> np.ndarray:
         withheld = self.by_edge.get("withheld", np.zeros(self.scores.shape)) > 0
-        return withheld if self.probabilities is None else withheld | (self.probabilities <= self.DOUBTFUL)
+        return withheld if self.probabilities is None else withheld | (self.probabilities <= self.LEAST_PROBABILITY)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
         """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""
@@ -231,19 +246,51 @@ class Graph:
             }
         )
 
-    def effect(self, cause: str, effect: str) -> Effect:
-        """How `effect` responds to `cause`: the slope at each lag and the response curve, with 95% intervals."""
-        for name in (cause, effect):
-            if name not in self.names:
-                raise unknown("variable", str(name), self.names)
-        if cause == effect:
-            raise InputError(f"an edge joins two variables, but both are {cause!r}")
-        if self.estimator is None:
+    def _answers(self) -> Answers:
+        if self.answers is None:
             raise InputError(
-                f"this graph of {self.details.get('method', 'a method')} has no effects; they come from `discover` "
-                "with a method that estimates them, such as the default"
+                "this graph has no effects, since it does not hold its recording; ask the one that `discover` returns"
             )
-        return self.estimator(cause, effect)
+        return self.answers
+
+    def effect(self, cause: str, effect: str) -> Effect:
+        """The direct effect of `cause`: its slope at each lag and its curve, with 95% intervals."""
+        return self._answers().effect(cause, effect)
+
+    def response(self, cause: str, effect: str, steps: int = DEFAULT_STEPS, shape: str = "step") -> Response:
+        """How `effect` moves over time, through its own past and other series, when `cause` is one unit higher.
+
+        The unit lasts, or with shape="pulse" is there for one step. A group or a variable with many categories is
+        named by one of its columns, such as "wind = east".
+        """
+        return self._answers().response(cause, effect, steps, shape)
+
+    def what_if(self, paths: Mapping[str, Any]) -> WhatIf:
+        """The other series as they would have been with these on other paths, along the edges that were found.
+
+        A path is one value, a value for each row, or a function of the recorded values. NaN leaves a row as it was.
+        """
+        return self._answers().what_if(paths)
+
+    def why(self, cause: str, effect: str) -> Why:
+        """For any pair: the test and its parts, what took its evidence away, and the sizes that the data rule out."""
+        return self._answers().why([(cause, effect)])[0]
+
+    def robustness(self) -> "pd.DataFrame":
+        """The `verdicts` on each asserted or likely edge, with a column for each other way to analyse the data.
+
+        That takes six to ten more runs, once. `plot(kind="robustness")` draws the table.
+        """
+        return self._answers().robustness()
+
+    def residuals(self) -> "pd.DataFrame":
+        """For each series that may have causes, checks of what its equation leaves unexplained."""
+        return self._answers().residuals()
+
+    def methods(self) -> str:
+        """A paragraph for a paper on how the graph and its effects were found, and then its references."""
+        paragraph, works = self._answers().methods()
+        return "\n".join([paragraph, "", *(f"[{number}] {work}" for number, work in enumerate(works, 1))])
 
     def links(self) -> "pd.DataFrame":
         """Dependence without an arrow, strongest first: first, second, kind and score."""
@@ -265,10 +312,14 @@ class Graph:
         return self.views.network(self, self._rate(fdr))
 
     def plot(
-        self, path: str | Path | None = None, *, kind: Literal["graph", "heatmap"] = "graph", fdr: float | None = None
+        self,
+        path: str | Path | None = None,
+        *,
+        kind: Literal["graph", "heatmap", "robustness"] = "graph",
+        fdr: float | None = None,
     ) -> "Figure":
-        """A drawing of the significant edges, or a heat map of all. It is saved if a .pdf, .png or .svg is named."""
-        return self.views.figure(self, path, kind, self._rate(fdr))
+        """A drawing of the significant edges, a heat map of all, or `robustness`. A .pdf, .png or .svg is saved."""
+        return self.views.figure(self, path, kind=kind, fdr=self._rate(fdr))
 
     def __str__(self) -> str:
         return self.views.text(self)

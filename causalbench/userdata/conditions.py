@@ -102,8 +102,9 @@ def read_by_condition(data: Any, condition: str, roles: Roles, dialect: Dialect)
     conditions, labels = read_levels(table.cells[taken[0]], taken[0])
     if np.isnan(conditions).any():
         raise InputError(f"{table.place(np.isnan(conditions).argmax())}: {taken[0]!r} is missing; give every row one")
+    conditions, labels = _in_users_order(table.cells[taken[0]], conditions, labels)
     subjects = pd.factorize(table.cells[taken[1]])[0] if roles.trial else 0
-    cells = subjects * len(labels) + conditions.astype(int)
+    cells = subjects * len(labels) + conditions
 
     marked = copy.copy(table)
     marked.cells = table.cells.drop(columns=taken).assign(**{_CELL: cells})
@@ -114,6 +115,13 @@ def read_by_condition(data: Any, condition: str, roles: Roles, dialect: Dialect)
         steps = _steps(cells // len(labels), cells)
         recording = _cut_between_blocks(recording, np.concatenate([steps[cells == cell] for cell in of_trial]))
     return Conditions(recording, labels, of_trial % len(labels), of_trial // len(labels))
+
+
+def _in_users_order(column: pd.Series, codes: np.ndarray, labels: list[str]) -> tuple[np.ndarray, list[str]]:
+    """That of an ordered categorical column, and otherwise that in which the conditions first appear."""
+    is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
+    order = pd.unique(codes[column.argsort().to_numpy()] if is_ordered else codes).astype(int)
+    return np.argsort(order)[codes.astype(int)], [labels[code] for code in order]
 
 
 def _one_table(data: Any, dialect: Dialect) -> Table:

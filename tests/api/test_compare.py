@@ -100,7 +100,8 @@ def test_a_condition_that_changes_every_few_rows_keeps_only_its_own_windows():
     edge = cb.compare(frame, condition="state", **QUICK).query("cause == 'x' and effect == 'y'").iloc[0]
     within = (frame["state"] == "task") & (frame["state"].shift() == "task")
     past = frame[["x", "y", "z"]].shift().assign(constant=1)
-    assert edge["slope_second"] == pytest.approx(OLS(frame["y"][within], past[within]).fit().params["x"])
+    assert [edge["first"], edge["second"]] == frame["state"].unique().tolist() == ["task", "rest"]
+    assert edge["slope_first"] == pytest.approx(OLS(frame["y"][within], past[within]).fit().params["x"])
 
 
 @pytest.mark.filterwarnings("ignore:.*gap")

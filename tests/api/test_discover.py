@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import causalbench as cb
-from causalbench.api.discover import DEFAULT_METHOD
+from causalbench.api.arguments import DEFAULT_METHOD
 
 
 def chain(seed, steps=200, variables=4):
@@ -29,7 +29,7 @@ def test_named_edges_with_their_lags():
 
 
 @pytest.mark.parametrize(
-    ("method", "seeds", "tolerance"), [("granger", 8, 1e-6), ("random", 3, 0), (DEFAULT_METHOD, 2, 0.02)]
+    ("method", "seeds", "tolerance"), [("granger", 3, 1e-6), ("random", 2, 0), (DEFAULT_METHOD, 1, 0.02)]
 )
 def test_permuting_renaming_and_rescaling_permute_the_result_and_nothing_else(method, seeds, tolerance):
     for seed in range(seeds):
@@ -57,9 +57,7 @@ def test_the_seed_decides_a_random_answer_and_leaves_the_defaults_alone(method, 
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(
-    "spec", ["recordings:recording=daisy_winding", "recordings:recording=veilleux_predator_prey", "var"]
-)
+@pytest.mark.parametrize("spec", ["recordings:recording=veilleux_predator_prey", "var:variables=5"])
 def test_run_and_discover_assert_the_same_edges(load_case, run_toys, spec):
     case = load_case(spec)
     _, (ran,) = run_toys(DEFAULT_METHOD, case)

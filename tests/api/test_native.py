@@ -12,6 +12,7 @@ import xarray
 import causalbench as cb
 from causalbench.cli.compare import compare
 from causalbench.cli.discover import discover
+from causalbench.cli.questions import ONLY_PRINTED
 from causalbench.errors import with_keywords
 
 QUICK = {"method": "granger", "adjust": "none", "workers": 0}
@@ -25,7 +26,7 @@ def columns():
 
 def test_every_flag_is_a_keyword():
     for command, function in [(discover, cb.discover), (compare, cb.compare)]:
-        flags = set(inspect.signature(command).parameters) - {"files", "as_json", "group"}
+        flags = set(inspect.signature(command).parameters) - {"files", "as_json", "group", *ONLY_PRINTED}
         assert flags <= set(inspect.signature(function).parameters)
 
 
@@ -39,10 +40,10 @@ def test_fdr_becomes_the_graphs_default(columns):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_out_writes_the_folder_with_the_warnings_even_if_they_are_silenced(columns, tmp_path):
-    cb.discover(columns | {"flat": np.ones(200)}, **QUICK, out=tmp_path, forbid=[("level", "rain")])
+    cb.discover(columns | {"flat": np.ones(200)}, **QUICK, out=tmp_path, robustness=False, forbid=[("level", "rain")])
     assert json.loads((tmp_path / "record.json").read_text())["warnings"] == ["left out 'flat': constant"]
     page = (tmp_path / "report.html").read_text()
-    assert "One unit more of rain raises level" in page
+    assert "A lasting rise of one unit in rain raises level" in page
     assert "We ruled out level -&gt; rain beforehand." in page
     assert "Econometrica 37" in page
 
@@ -101,7 +102,7 @@ def test_a_repeatable_flag_and_a_methods_failure_name_keywords(columns, tmp_path
 
 
 def test_a_graph_prints_as_the_command_does(columns):
-    assert "One unit more of rain raises level by" in str(cb.discover(columns, **QUICK))
+    assert "A lasting rise of one unit in rain raises level by" in str(cb.discover(columns, **QUICK))
 
 
 def test_directions_show_as_a_table():

@@ -28,8 +28,8 @@ def full_graph(codes=CODES):
         "by_link": {"same-step": codes + codes.T},
         "adjustments": ["Nothing much."],
     }
-    # An estimator is attached by `discover`, after the engine, and is never stored.
-    assert fields.keys() == inspect.signature(cb.Graph).parameters.keys() - {"estimator"}
+    # The answers are attached by `discover`, after the engine, and are never stored.
+    assert fields.keys() == inspect.signature(cb.Graph).parameters.keys() - {"answers"}
     return cb.Graph(**fields)
 
 

@@ -1,6 +1,7 @@
 """The table of `compare`, for a terminal."""
 
 import textwrap
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from causalbench.notices import counted
@@ -26,7 +27,8 @@ def comparison_lines(table: "pd.DataFrame", fdr: float, width: int) -> list[str]
         f"{unit} the unit of the tests, which cover {counted(table.attrs['lags'], 'lag')}.",
     ]
     lines = wrapped([*opening, *table.attrs["adjustments"]], width)
-    for (first, second), rows in table.groupby(["first", "second"]):
+    for first, second in combinations(table.attrs["conditions"], 2):
+        rows = table[(table["first"] == first) & (table["second"] == second)]
         differing, others = rows[rows["significant"]], rows[~rows["significant"]]
         shown = plain_records(differing.head(_MOST_SIGNIFICANT)) + plain_records(others.head(_MOST_OTHERS))
         lines += ["", *wrapped([f"First: {first}. Second: {second}."], width)]

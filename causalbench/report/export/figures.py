@@ -1,7 +1,6 @@
-"""A graph as a drawing or a heat map."""
+"""A result as a figure, and a graph as a drawing or a heat map."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from causalbench.data.effect import Effect, Response, WhatIf
 from causalbench.data.graph import Graph
 from causalbench.errors import InputError, unknown
-from causalbench.report.export.wording import driven_groups, has_clear_slope
+from causalbench.report.export import responses
+from causalbench.report.export.wording import driven_groups, summary_of
 from causalbench.report.figures.heatmap import Panel, heat_maps
 from causalbench.report.figures.style import caption, look, rendered, save, styled
 
@@ -35,24 +36,47 @@ _STROKES: dict[str, dict[str, Any]] = {
     _HIDDEN: {"color": look(3)["color"], "linestyle": ":"},
 }
 _SIGNS = {1: "+ ", -1: "− ", 0: "± "}
+_MARKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "yes": ("asserted", {"marker": "o", "color": look(0)["color"]}),
+    "likely": ("likely", {"marker": "o", "color": look(0)["color"], "markerfacecolor": "white"}),
+    "weaker": ("weaker finding", {"marker": "s", "color": "#BBBBBB"}),
+    "no": ("not found", {"marker": "x", "color": look(1)["color"]}),
+}
 
 
-def plot(graph: Graph, path: str | Path | None, kind: str, fdr: float) -> Figure:
-    painters = {"graph": _drawing, "heatmap": _heat_map}
-    if kind not in painters:
-        raise unknown("kind of plot", kind, painters)
-    return delivered(functools.partial(painters[kind], graph, fdr), path)
-
-
-def delivered(paint: Callable[[], Figure], path: str | Path | None) -> Figure:
-    """The figure, saved if a path is given, and ready to show in a notebook."""
+def plot(result: Graph | Effect | Response | WhatIf, path: str | Path | None, **options: Any) -> Figure:
+    """The figure, saved if a path is given, and ready to show in a notebook. A graph takes `kind` and `fdr`."""
     if path is not None and Path(path).suffix.lower() not in (".pdf", ".png", ".svg"):
         raise InputError(f"cannot save a figure as {path}; end the name in .pdf, .png or .svg")
-    figure = paint()
+    figure = _graph_figure(result, **options) if isinstance(result, Graph) else responses.figure_of(result)
     if path is not None:
         save(figure, Path(path))
     # A notebook shows a figure made without pyplot only through this.
     vars(figure)["_repr_png_"] = functools.partial(rendered, figure, "png")
+    return figure
+
+
+def _graph_figure(graph: Graph, kind: str, fdr: float) -> Figure:
+    if kind == "robustness":
+        return robustness_figure(graph.robustness())
+    if kind not in ("graph", "heatmap"):
+        raise unknown("kind of plot", kind, ("graph", "heatmap", "robustness"))
+    return _drawing(graph, fdr) if kind == "graph" else _heat_map(graph, fdr)
+
+
+@styled
+def robustness_figure(table: "pd.DataFrame") -> Figure:
+    """A mark for each edge and each way to analyse the data."""
+    edges, ways = table.head(_MOST_ARROWS), table.columns[2:]
+    figure = Figure(figsize=(3.5 + 0.35 * len(ways), 2 + 0.28 * len(edges)), layout="constrained")
+    axes = figure.add_subplot(xlim=(-0.5, len(ways) - 0.5), ylim=(max(len(edges), 1) - 0.5, -0.5))
+    for verdict, (label, style) in _MARKS.items():
+        rows, columns = np.nonzero(edges[ways].to_numpy() == verdict)
+        axes.plot(columns, rows, linestyle="", markersize=8, label=label, **style)
+    axes.set_xticks(range(len(ways)), ways, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(edges)), [f"{caption(a, 16)} → {caption(b, 16)}" for a, b, *_ in edges.to_numpy()])
+    axes.grid(axis="y")
+    figure.legend(loc="outside upper center", ncols=len(_MARKS), fontsize=8, handletextpad=0.1)
     return figure
 
 
@@ -87,7 +111,8 @@ def _drawing(graph: Graph, fdr: float) -> Figure:
     labelled = (~edges["weaker"].fillna(False)).sum() <= _MOST_LABELLED_ARROWS
     for edge, width in zip(edges.astype(object).where(edges.notna(), None).itertuples(), widths, strict=True):
         used.add(stroke := _WEAKER if edge.weaker else _SAME_STEP if edge.lag == 0 else _LAGGED)
-        sign = _SIGNS.get(edge.sign, "") if edge.sign == 0 or has_clear_slope(edge._asdict()) else ""
+        summary = summary_of(edge._asdict(), graph)
+        sign = _SIGNS[summary.sign] if summary and summary.is_clear else ""
         label = f"{sign}lag {edge.lag}" if edge.lag is not None and labelled else ""
         _arrow(axes, places[edge.cause], places[edge.effect], stroke, *((0, "") if edge.weaker else (width, label)))
     for first, second in links[["first", "second"]].to_numpy():

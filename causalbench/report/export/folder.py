@@ -12,7 +12,7 @@ from causalbench.data.graph import Graph
 from causalbench.errors import InputError
 from causalbench.notices import notice
 from causalbench.report import unlisted
-from causalbench.report.export.account import Background
+from causalbench.report.export.background import Background
 from causalbench.report.output_folder import OutputFolder, checksum
 from causalbench.text import printable, spreadsheet_safe
 from causalbench.version import __version__
@@ -94,7 +94,7 @@ def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Backgrou
     with warnings.catch_warnings(record=True) as caught:
         drawn = {"report.html": page(graph, fdr, notices, background).encode()}
         for name, kind in _FIGURES.items():
-            drawn[name] = rendered(plot(graph, None, kind, fdr), name.rpartition(".")[2])
+            drawn[name] = rendered(plot(graph, None, kind=kind, fdr=fdr), name.rpartition(".")[2])
     # Matplotlib warns once for each letter in each figure.
     no_font = "the figures' font lacks some letters of the names; graph.dot and graph.graphml have them"
     for message in dict.fromkeys(no_font if "missing from font" in str(one) else str(one.message) for one in caught):

@@ -1,29 +1,84 @@
-"""An effect as a figure: its slope at each lag, and its response curve."""
+"""Figures of an effect's lags and curve, of a response over time, and of a what-if."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from causalbench.data.effect import Effect
+from causalbench.data.effect import Effect, Response, WhatIf
+from causalbench.data.legend import Legend
+from causalbench.report.export.wording import duration, series_of
 from causalbench.report.figures.style import MAX_LINES, caption, look, styled
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_SEPARATE_POINTS = 12
+_MOST_SEPARATE_POINTS, _MOST_STRIPS, _MOST_POINTS = 12, 8, 2000
 _SPREAD = 0.5
 """The width over which the points of several columns at one lag or category are set apart."""
 
 
 @styled
-def effect_figure(effect: Effect) -> Figure:
+def figure_of(answer: Effect | Response | WhatIf) -> Figure:
+    if isinstance(answer, Effect):
+        return _effect_figure(answer)
+    return _response_figure(answer) if isinstance(answer, Response) else _what_if_figure(answer)
+
+
+def _response_figure(response: Response) -> Figure:
+    figure, table, legend = Figure(figsize=(5, 2.9), layout="constrained"), response.table, response.legend
+    axes = figure.add_subplot()
+    axes.axhline(0, color="#8A8A8A", linewidth=0.7)
+    _band(axes, table["step"], table, "estimate, with its 95% band")
+    if response.gain and response.shape == "step":
+        axes.axhline(response.gain.estimate, color=look(1)["color"], linestyle="--", linewidth=1, label="long-run gain")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    step, change = (
+        duration(1, legend.step_seconds),
+        "A lasting unit" if response.shape == "step" else "A pulse of one unit",
+    )
+    axes.set(
+        title=f"{change} of {_with_unit(response.cause, legend)}",
+        xlabel="steps" if "step" in step else f"steps of {step}",
+        ylabel=f"change in\n{_with_unit(response.effect, legend)}",
+    )
+    axes.legend(fontsize=7.5)
+    return figure
+
+
+def _what_if_figure(what_if: WhatIf) -> Figure:
+    """A strip for each of the first series that change, or for the first series if none does."""
+    changed = what_if.total.query("low != 0 or high != 0")
+    names = (changed if len(changed) else what_if.total.head(1))["variable"].head(_MOST_STRIPS)
+    figure = Figure(figsize=(7.5, 1.1 + 1.5 * len(names)), layout="constrained")
+    for name, axes in zip(names, figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], strict=True):
+        table = what_if.table[what_if.table["variable"] == name].reset_index(drop=True)
+        table = table.iloc[:: -(-len(table) // _MOST_POINTS)]
+        times = table.index if "trial" in table else table["time"]
+        _band(axes, times, table, "as it would have been, with its 95% band")
+        axes.plot(times, table["observed"], color="#333333", linewidth=0.8, label="as observed")
+        axes.set_ylabel(_with_unit(name, what_if.legend))
+        if times.dtype.kind == "M":
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+    axes.set_xlabel("row" if "trial" in table else "time")
+    figure.suptitle(f"With {caption(series_of(what_if.held), 60)} as given", fontsize=10)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, fontsize=8)
+    return figure
+
+
+def _band(axes: Axes, places: "pd.Series | pd.Index", table: "pd.DataFrame", label: str) -> None:
+    axes.fill_between(places, table["low"], table["high"], color=look(0)["color"], alpha=0.2, linewidth=0)
+    axes.plot(places, table["estimate"], color=look(0)["color"], linewidth=1.2, label=label)
+
+
+def _effect_figure(effect: Effect) -> Figure:
     figure = Figure(figsize=(7.5, 3.6 if "cause" in effect.by_lag else 2.9), layout="constrained")
     lags, curve = figure.subplots(1, 2)
-    cause, outcome = _with_unit(effect.cause, effect.cause_unit), _with_unit(effect.effect, effect.effect_unit)
+    cause, outcome = _with_unit(effect.cause, effect.legend), _with_unit(effect.effect, effect.legend)
     for axes in (lags, curve):
         axes.axhline(0, color="#8A8A8A", linewidth=0.7)
     for number, label, shift, table in _parts(effect.by_lag):
@@ -31,15 +86,16 @@ def effect_figure(effect: Effect) -> Figure:
     lags.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     lags.set(title="Slope at each lag", xlabel="lag (steps)", ylabel=f"{outcome}\nper unit of {cause}")
     for number, label, shift, table in _parts(effect.curve):
-        _response(curve, table, number, label, shift)
-    curve.set(title=f"Response at lag {effect.lag}", xlabel=cause, ylabel=f"{outcome}\nagainst its mean")
+        _curve(curve, table, number, label, shift)
+    curve.set(title=f"Curve at lag {effect.lag}", xlabel=cause, ylabel=f"{outcome}\nagainst its mean")
     for axes in (lags, curve):
         if len(axes.get_legend_handles_labels()[0]) > 1:
             axes.legend(fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=2)
     return figure
 
 
-def _with_unit(name: str, unit: str) -> str:
+def _with_unit(name: str, legend: Legend) -> str:
+    unit = legend.units.get(name)
     return caption(f"{name} ({unit})" if unit and unit not in name else name, 28)
 
 
@@ -61,7 +117,7 @@ def _points(
     )
 
 
-def _response(axes: Axes, table: "pd.DataFrame", number: int, label: str, shift: float) -> None:
+def _curve(axes: Axes, table: "pd.DataFrame", number: int, label: str, shift: float) -> None:
     values, colour = table["value"], look(number)["color"]
     if values.dtype.kind != "f":
         _points(axes, np.arange(len(values)) + shift, table, "response", number, label)

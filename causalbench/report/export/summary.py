@@ -3,15 +3,20 @@
 import html
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from rich.cells import cell_len
 
+from causalbench.data.effect import SUMMARY_MEASURES
 from causalbench.data.graph import EVEN_ODDS, Graph
 from causalbench.notices import counted
 from causalbench.report.export import wording
 from causalbench.report.export.wording import edge_records
 from causalbench.text import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_SIGNIFICANT = 100
 _MOST_LIKELY = _MOST_WEAKER = _MOST_OTHERS = 10
@@ -22,10 +27,24 @@ def as_record(graph: Graph, fdr: float) -> dict[str, Any]:
     """What `discover --json` prints."""
     return {
         "edges": edge_records(graph, fdr),
+        "gains": gain_records(graph),
         "links": graph.links().to_dict("records"),
         "adjustments": graph.adjustments,
         "lags_searched": graph.details.get("lags_searched"),
     }
+
+
+def gain_records(graph: Graph) -> list[dict[str, Any]]:
+    """The long run of each edge that has a response."""
+    followed = np.argwhere(~np.isnan(graph.by_edge.get("peak", np.full(graph.scores.shape, np.nan))))
+    return [
+        {"cause": graph.names[cause], "effect": graph.names[effect]}
+        | {
+            name: None if np.isnan(size := graph.by_edge[name][cause, effect]) else size
+            for name in SUMMARY_MEASURES[:4]
+        }
+        for cause, effect in followed
+    ]
 
 
 def as_lines(graph: Graph, fdr: float, width: int = 80, for_all: str = "--json and --out give all") -> list[str]:
@@ -56,6 +75,15 @@ def edge_table(table: Sequence[Sequence[str]], width: int) -> list[str]:
     return lines
 
 
+def table_lines(table: Sequence[Sequence[str]]) -> list[str]:
+    """Rows with a name on the left, and then numbers."""
+    rows = [[printable(cell) for cell in row] for row in table]
+    first, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  ".join([name + " " * (first - cell_len(name)), *map(str.rjust, numbers, widths)]) for name, *numbers in rows
+    ]
+
+
 def as_html(graph: Graph) -> str:
     fdr = graph.fdr
     edges, rest = shown_edges(graph, fdr)
@@ -71,11 +99,15 @@ def as_html(graph: Graph) -> str:
     )
 
 
+def open_edges(graph: Graph, fdr: float) -> "pd.DataFrame":
+    """Those that the user has not ruled out."""
+    edges, places = graph.edges(fdr), {name: place for place, name in enumerate(graph.names)}
+    return edges[~graph.ruled_out[edges["cause"].map(places), edges["effect"].map(places)]]
+
+
 def shown_edges(graph: Graph, fdr: float) -> tuple[list[dict[str, Any]], int]:
     """The significant edges, then the likely ones, weaker findings and others, and how many open edges are left."""
-    edges = graph.edges(fdr)
-    places = {name: place for place, name in enumerate(graph.names)}
-    edges = edges[~graph.ruled_out[edges["cause"].map(places), edges["effect"].map(places)]]
+    edges = open_edges(graph, fdr)
     significant, weaker = edges["significant"].fillna(False), edges["weaker"].fillna(False)
     likely = (edges["probability"] > EVEN_ODDS) & ~significant & ~weaker
     others = ~(significant | likely | weaker)
@@ -92,7 +124,7 @@ def header(graph: Graph) -> tuple[str, ...]:
 def cells(edge: dict[str, Any]) -> tuple[str, ...]:
     """The edge under `header`."""
     chance = edge["probability"]
-    doubted = "weaker" if edge["weaker"] else "likely" if (chance or 0) > EVEN_ODDS else "no"
+    unasserted = "weaker" if edge["weaker"] else "likely" if (chance or 0) > EVEN_ODDS else "no"
     return (
         edge["cause"],
         "→",
@@ -100,7 +132,7 @@ def cells(edge: dict[str, Any]) -> tuple[str, ...]:
         {None: "-", 0: "0 (same step)"}.get(edge["lag"], str(edge["lag"])),
         f"{edge['score']:.3g}" if chance is None else probability_cell(chance),
         q_value_cell(edge["q_value"]),
-        {True: "yes", False: doubted, None: "-"}[edge["significant"]],
+        {True: "yes", False: unasserted, None: "-"}[edge["significant"]],
     )
 
 

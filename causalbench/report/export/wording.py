@@ -1,12 +1,14 @@
 """A graph's findings as plain sentences, for the terminal, notebooks and the page."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from causalbench.data.effect import ResponseSummary
 from causalbench.data.graph import Graph
+from causalbench.data.legend import Legend
 from causalbench.notices import counted
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ _DAY = 86400.0
 # Each unit's seconds, and how far a step may lie from a whole number of them. Months and years vary in length.
 _TIME_UNITS = {
     "year": (365.25 * _DAY, 0.003),
+    "quarter": (91.3125 * _DAY, 0.02),
     "month": (30.4375 * _DAY, 0.03),
     "week": (7 * _DAY, 0.001),
     "day": (_DAY, 0.003),
@@ -46,8 +49,8 @@ def duration(steps: int, step_seconds: float | None) -> str:
         if 1 <= round(each) < _MOST_UNITS_A_STEP and abs(each - round(each)) <= slack:
             count, unit = steps * round(each), name
             break
-    for smaller, larger, ratio in (("second", "minute", 60), ("minute", "hour", 60), ("hour", "day", 24)):
-        if unit == smaller and count % ratio == 0:
+    for smaller, larger, ratio in (("second", "minute", 60), ("minute", "hour", 60)):
+        if unit == smaller and count % ratio == 0 < count:
             count, unit = count // ratio, larger
     number = _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else f"{count:,}"
     return f"{number} {unit}{'' if count == 1 else 's'}"
@@ -65,43 +68,75 @@ def rounded(numbers: Sequence[float], reach: float) -> list[str]:
     return [f"{one:.{first - last}e}" for one in numbers]
 
 
+def amount(interval: Sequence[float], unit: str | None = None) -> str:
+    """The size of a change, whose direction the sentence gives, and its interval."""
+    sign = 1 if interval[0] >= 0 else -1
+    low, high = sorted(sign * end for end in interval[1:])
+    size, lowest, highest = rounded([abs(interval[0]), low, high], (high - low) / 2)
+    return f"{size}{'' if unit in (None, '%') else ' '}{unit or ''} ({lowest} to {highest})"
+
+
+def signed(interval: Sequence[float]) -> str:
+    return "{} ({} to {})".format(*rounded(interval, (interval[2] - interval[1]) / 2))
+
+
+def place_of(edge: Mapping[str, Any], graph: Graph) -> tuple[int, int]:
+    return graph.names.index(edge["cause"]), graph.names.index(edge["effect"])
+
+
+def legend_of(graph: Graph) -> Legend:
+    return Legend(**{name: graph.details[name] for name in Legend.WORDING if name in graph.details})
+
+
+def summary_of(edge: Mapping[str, Any], graph: Graph) -> ResponseSummary | None:
+    return ResponseSummary.of(graph.by_edge, *place_of(edge, graph))
+
+
 def in_words(edge: Mapping[str, Any], graph: Graph) -> str | None:
     """What an edge of `edge_records` does, or None if the method gives no size."""
     if edge["share"] is None:
         return None
-    cause, effect, details = edge["cause"], edge["effect"], graph.details
-    when = f"{duration(edge['lag'], details.get('step_seconds'))} later" if edge["lag"] else "within the same step"
+    cause, effect, legend = edge["cause"], edge["effect"], legend_of(graph)
     share = f"{edge['share']:.0%}" if edge["share"] >= 0.01 else "under 1%"
-    if edge["slope"] is None:
-        return f"{cause} explains {share} of what is otherwise unexplained in {effect}, {when}."
-    if edge["sign"] == 0:
-        return f"{effect} both rises and falls with {cause}, {when}; share {share}."
-    if not has_clear_slope(edge):
-        reach = edge["slope_high"] - edge["slope"]
-        slope, low, high = rounded([edge["slope"], edge["slope_low"], edge["slope_high"]], reach)
-        return (
-            f"{cause} helps to predict {effect} {when}, but its slope, {slope} ({low} to {high}), has no clear sign; "
-            f"share {share}."
-        )
+    if summary := summary_of(edge, graph):
+        return f"{response_in_words(cause, effect, summary, legend)}; share {share}."
+    return f"{cause} explains {share} of what is otherwise unexplained in {effect}, {_after(edge['lag'], legend)}."
 
-    units, categories = details.get("units", {}), details.get("categories", {})
-    if cause in categories:
-        change = f"{cause} = {categories[cause][1]}, rather than {categories[cause][0]},"
+
+def response_in_words(cause: str, effect: str, summary: ResponseSummary, legend: Legend) -> str:
+    """Without a full stop."""
+    units, gain, peak = legend.units, summary.gain, summary.peak
+    if summary.turns:
+        return f"{effect} both rises and falls with {cause}"
+    if category := legend.category(cause):
+        change = f"A lasting switch of {category[0]} from {category[1]} to {category[2]}"
     else:
-        change = f"1 {units[cause]} more {_bare(cause, units)}" if cause in units else f"One unit more of {cause}"
-    outcome = f"the chance of {effect} = {categories[effect][1]}" if effect in categories else _bare(effect, units)
-    sign = 1 if edge["slope"] >= 0 else -1
-    ends = sorted((sign * edge["slope_low"], sign * edge["slope_high"]))
-    size, low, high = rounded([abs(edge["slope"]), *ends], (ends[1] - ends[0]) / 2)
-    amount = f"{size} {units[effect]}" if effect in units else size
-    return (
-        f"{change} {'raises' if sign > 0 else 'lowers'} {outcome} by {amount} ({low} to {high}) {when}; share {share}."
+        rise = f"1 {units[cause]}" if cause in units else "one unit"
+        rise = f"rise of {rise} a step" if legend.differenced else f"lasting rise of {rise}"
+        change = f"A {rise} in {_bare(cause, units)}"
+    outcome = f"the chance of {one[0]} = {one[2]}" if (one := legend.category(effect)) else _bare(effect, units)
+    outcome = f"each step's change in {outcome}" if legend.differenced and not one else outcome
+
+    def moves(interval: Sequence[float], what: str) -> str:
+        return f"{'raises' if interval[0] >= 0 else 'lowers'} {what} by {amount(interval, units.get(effect))}"
+
+    when = _after(summary.peak_step, legend)
+    if gain and summary.half_time is not None:
+        soon = f"within {duration(summary.half_time, legend.step_seconds)}" if summary.half_time else "at once"
+        if peak.excludes_zero and (peak.low > max(gain.high, 0) or peak.high < min(gain.low, 0)):
+            return f"{change} {moves(peak, outcome)} {when}, and {moves(gain, 'it')} in the end"
+        swing = ", though at times the other way" * (summary.sign == 0)
+        return f"{change} {moves(gain, outcome)} in the end, at least half of it {soon}{swing}"
+    end = (
+        f"in the end the change is {signed(gain)}" if gain else "the response does not settle, as far as the data show"
     )
+    if not peak.excludes_zero:
+        return f"{change} moves {outcome} in no clear direction: by {signed(peak)} {when}, and {end}"
+    return f"{change} {moves(peak, outcome)} {when}{', and at times the other way' * (summary.sign == 0)}; {end}"
 
 
-def has_clear_slope(edge: Mapping[str, Any]) -> bool:
-    """An edge can be significant without one: through an interaction, or through several lags together."""
-    return edge["slope"] is not None and not edge["slope_low"] <= 0 <= edge["slope_high"]
+def _after(steps: int, legend: Legend) -> str:
+    return f"after {duration(steps, legend.step_seconds)}" if steps else "within the same step"
 
 
 def _bare(name: str, units: Mapping[str, str]) -> str:
@@ -115,7 +150,6 @@ def headline(graph: Graph, fdr: float) -> list[str]:
     count, details = len(graph.names), graph.details
     facts = [counted(count, "variable")]
     facts += [counted(int(details["rows"]), "row")] if "rows" in details else []
-    facts += [f"lags={details['lags']}"] if "lags" in details else []
     ruled_out = int(graph.ruled_out.sum())
     edges = counted(count * (count - 1) - ruled_out, "edge") + (f" ({ruled_out:,} ruled out)" if ruled_out else "")
     significant = graph.significant(fdr)
@@ -129,15 +163,16 @@ def headline(graph: Graph, fdr: float) -> list[str]:
         probable = "" if graph.probabilities is None else ", with a probability over 1/3"
         verdict = f"Significant at a false discovery rate of {fdr:g}{probable}: {significant.sum()} of {edges}."
     lines = [f"{details.get('method', 'Graph')}: {', '.join(facts)}.", verdict]
-    return [*lines, f"Looked back {reach(graph)}; a slower effect would be missed."] if reach(graph) else lines
+    searched = reach(graph, legend_of(graph))
+    return [*lines, f"Looked back {searched}; a slower effect would be missed."] if searched else lines
 
 
-def reach(graph: Graph) -> str | None:
+def reach(graph: Graph, legend: Legend) -> str | None:
     """How far back the method looked, in steps and if possible in time."""
     steps = graph.details.get("lags_searched", graph.details.get("lags"))
     if not isinstance(steps, int | float):
         return None
-    time = duration(int(steps), graph.details.get("step_seconds"))
+    time = duration(int(steps), legend.step_seconds)
     return counted(int(steps), "step") + ("" if "step" in time else f" ({time})")
 
 
@@ -153,7 +188,7 @@ def driven_groups(graph: Graph) -> list[list[str]]:
 
 
 def hidden_drivers(graph: Graph) -> list[str]:
-    return [f"A hidden driver is shared by {_series_of(group)}." for group in driven_groups(graph)]
+    return [f"A hidden driver is shared by {series_of(group)}." for group in driven_groups(graph)]
 
 
 def same_step_links(graph: Graph) -> list[str]:
@@ -199,7 +234,8 @@ def footnote(graph: Graph, fdr: float) -> str:
     return " ".join(notes)
 
 
-def _series_of(names: list[str]) -> str:
+def series_of(items: Iterable[str], word: str = "and") -> str:
+    names = list(items)
     if len(names) > _MOST_NAMES:
         return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

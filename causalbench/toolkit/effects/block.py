@@ -10,9 +10,9 @@ from causalbench.toolkit.least_squares import NEGLIGIBLE, surprise
 from causalbench.toolkit.model.terms import Shape, Terms
 
 FEWEST_SPARE_ROWS = 5
-_UPPER_QUANTILE = 0.975
-_BENT = 0.01
-"""The p-value below which a response counts as bent."""
+UPPER_QUANTILE = 0.975
+_NONLINEAR = 0.01
+"""The p-value below which a response counts as nonlinear."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Block:
     """
 
     terms: Terms
-    """What each coefficient stands for. Its values are the weights by which it sums the equation's goal."""
+    """What each coefficient stands for. Its values are the weights by which it sums the equation's outcome."""
     estimates: np.ndarray
     residuals: np.ndarray
     freedom: int
@@ -32,7 +32,7 @@ class Block:
         """Their places: of any column or one, at any lag or some."""
         return self._find(self.terms.shapes == Shape.RECORDED, column, lag)
 
-    def bends(self, column: int | None = None) -> np.ndarray:
+    def hinges(self, column: int | None = None) -> np.ndarray:
         return self._find(self.terms.shapes >= Shape.READABLE_BEND, column, None)
 
     def _find(self, wanted: np.ndarray, column: int | None, lag: int | np.ndarray | None) -> np.ndarray:
@@ -55,17 +55,17 @@ class Block:
         return wald(self.estimates, self.terms.values @ self.terms.values.T)
 
     @property
-    def is_bent(self) -> bool:
-        """Whether its bends are needed."""
-        return self.freedom >= FEWEST_SPARE_ROWS and self.p_value(self.bends()) < _BENT
+    def is_nonlinear(self) -> bool:
+        """Whether its hinges are needed."""
+        return self.freedom >= FEWEST_SPARE_ROWS and self.p_value(self.hinges()) < _NONLINEAR
 
     def covariances(self, places: np.ndarray, robust: bool) -> list[np.ndarray]:
         influence = self.terms.values[places]
         classical = influence @ influence.T * self.unexplained / self.freedom
         if not robust:
             return [classical]
-        pulls = influence * self.residuals
-        return [classical, pulls @ pulls.T * np.count_nonzero(self.residuals) / self.freedom]
+        scores = influence * self.residuals
+        return [classical, scores @ scores.T * np.count_nonzero(self.residuals) / self.freedom]
 
     def intervals(self, places: np.ndarray, weights: np.ndarray, robust: bool) -> np.ndarray:
         """(3, sums): for each row of `weights`, that sum of the coefficients and the ends of its 95% interval."""
@@ -79,13 +79,13 @@ class Block:
 
 
 def share(blocks: Sequence[Block]) -> float:
-    """The part that the blocks explain of what the other terms leave unexplained, in all their equations' goals."""
+    """The part that the blocks explain of what the other terms leave unexplained, in all their equations' outcome."""
     explained = sum(block.explained for block in blocks)
     return explained / (explained + sum(block.unexplained for block in blocks))
 
 
 def interval(estimates: np.ndarray, errors: np.ndarray, freedom: float) -> np.ndarray:
-    reach = stdtrit(freedom, _UPPER_QUANTILE) * errors
+    reach = stdtrit(freedom, UPPER_QUANTILE) * errors
     return np.array([estimates, estimates - reach, estimates + reach])
 
 

@@ -31,9 +31,9 @@ class Contrast:
             self._freedom = float(min(block.freedom for block in blocks))
         else:
             count = 1 + max(map(np.max, subjects))
-            pulls = [_pulls(*side, own, count) for side, own in zip(sides, subjects, strict=True)]
-            self._covariances = [(pulls[1] - pulls[0]).T @ (pulls[1] - pulls[0])]
-            self._freedom = _freedom(subjects, [np.sum(one**2) for one in pulls])
+            scores = [_scores(*side, own, count) for side, own in zip(sides, subjects, strict=True)]
+            self._covariances = [(scores[1] - scores[0]).T @ (scores[1] - scores[0])]
+            self._freedom = _freedom(subjects, [np.sum(one**2) for one in scores])
 
     def interval(self, which: int) -> np.ndarray:
         error = np.sqrt(max(covariance[which, which] for covariance in self._covariances))
@@ -48,17 +48,17 @@ class Contrast:
         return float(fdtrc(count, spare, squared * spare / (self._freedom * count)))
 
 
-def _pulls(block: Block, places: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
+def _scores(block: Block, places: np.ndarray, subjects: np.ndarray, count: int) -> np.ndarray:
     """(subjects, coefficients): how far each subject moves each coefficient.
 
     A subject has drawn the fit towards itself in proportion to its weight, which the divisor undoes.
     """
     influence = block.terms.values[places].T
-    pulls, weights = np.zeros((2, count, len(places)))
-    np.add.at(pulls, subjects, influence * block.residuals[:, None])
+    scores, weights = np.zeros((2, count, len(places)))
+    np.add.at(scores, subjects, influence * block.residuals[:, None])
     np.add.at(weights, subjects, influence**2)
     least = np.finfo(float).eps
-    return pulls / np.sqrt(np.maximum(1 - weights / (weights.sum(axis=0) + least**4), least))
+    return scores / np.sqrt(np.maximum(1 - weights / (weights.sum(axis=0) + least**4), least))
 
 
 def _freedom(subjects: Sequence[np.ndarray], variances: Sequence[float]) -> float:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from causalbench.toolkit.effects.block import Block
+from causalbench.toolkit.effects.design import Design
 from causalbench.toolkit.effects.equation import Equation
-from causalbench.toolkit.effects.readings import Readings
 from causalbench.toolkit.least_squares import NEGLIGIBLE, Regression
 
 _POINTS, _MOST_LISTED_VALUES = 41, 12
@@ -18,17 +18,17 @@ _MOST_BINS, _FEWEST_BINS, _ROWS_A_BIN = 20, 5, 100
 
 
 class Curve:
-    """For one column and lag of a block that has all its bends. Values and responses are in standard deviations."""
+    """For one column and lag of a block that has all its hinges. Values and responses are in standard deviations."""
 
     def __init__(self, equation: Equation, block: Block, column: int, lag: int) -> None:
-        readings, used = equation.readings, equation.roots > 0
-        self._readings, self._block, self._column = readings, block, column
+        design, used = equation.design, equation.roots > 0
+        self._design, self._block, self._column = design, block, column
         self._residuals, self._roots = block.residuals[used], equation.roots[used]
         lines = block.lines(column)
-        self._places = np.append(lines, block.bends(column))
+        self._places = np.append(lines, block.hinges(column))
 
         def at(lags: np.ndarray | int) -> np.ndarray:
-            return readings.known[column, readings.rows.timeline.before(readings.rows.rows[used], lags)]
+            return design.known[column, design.rows.timeline.before(design.rows.rows[used], lags)]
 
         # Holding a smooth cause's other lags fixed would show the response to a jolt that the data never hold.
         self._causes = at(lag)
@@ -37,12 +37,12 @@ class Curve:
 
     def _weights(self, values: np.ndarray) -> np.ndarray:
         """(values, places): those by which the coefficients sum to the response."""
-        bends = self._readings.ruler.bends(self._column, values)
-        return np.hstack([np.outer(values, self._following), bends.T])
+        hinges = self._design.basis.hinges(self._column, values)
+        return np.hstack([np.outer(values, self._following), hinges.T])
 
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
         """Values across the cause's range, and (3, values): the response relative to its mean, with its interval."""
-        recorded = self._readings.recorded[self._column]
+        recorded = self._design.recorded[self._column]
         values = np.unique(recorded[~np.isnan(recorded)])
         if len(values) > _MOST_LISTED_VALUES:
             low, high = np.quantile(self._causes, [_TAIL, 1 - _TAIL])
@@ -63,7 +63,7 @@ class Curve:
         precisions = np.bincount(bins, self._roots**2) + NEGLIGIBLE
         means = np.array([np.bincount(bins, one * self._roots**2) for one in self._weights(self._causes).T]).T
         means = means / precisions[:, None]
-        misses = np.bincount(bins, self._residuals * self._roots) / precisions
+        mean_residuals = np.bincount(bins, self._residuals * self._roots) / precisions
         noise = (
             np.maximum(np.bincount(bins, self._residuals**2) / np.bincount(bins), self._residuals.var()) / precisions
         )
@@ -71,15 +71,15 @@ class Curve:
         lower, higher = np.triu_indices(len(means), 1)
         changes, low, _ = self._block.intervals(self._places, means[higher] - means[lower], robust=True)
         errors = np.maximum((changes - low) / 2, np.sqrt(noise[higher] + noise[lower]))
-        changes = changes + misses[higher] - misses[lower]
+        changes = changes + mean_residuals[higher] - mean_residuals[lower]
         clear = changes[np.abs(changes) > _CLEAR_CHANGE * errors]
         rise, fall = clear.max(initial=0), -clear.min(initial=0)
         return bool(min(rise, fall) > _REAL_TURN * max(rise, fall))
 
 
-def by_category(readings: Readings, block: Block, variable: int, lag: int) -> np.ndarray:
+def by_category(design: Design, block: Block, variable: int, lag: int) -> np.ndarray:
     """(3, categories): the response and its interval for the category without a column, then for each that has one."""
-    columns, ruler = readings.columns[variable], readings.ruler
+    columns, basis = design.columns[variable], design.basis
     indicators = np.eye(len(columns) + 1)[:, 1:]
     lines = np.concatenate([block.lines(column, lag) for column in columns])
-    return block.intervals(lines, (indicators - ruler.means[columns]) / ruler.units[columns], robust=True)
+    return block.intervals(lines, (indicators - basis.means[columns]) / basis.units[columns], robust=True)

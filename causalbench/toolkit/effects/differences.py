@@ -15,7 +15,7 @@ from causalbench.data.graph import Graph, benjamini_hochberg
 from causalbench.toolkit.effects.block import FEWEST_SPARE_ROWS, Block, share
 from causalbench.toolkit.effects.contrast import Contrast
 from causalbench.toolkit.effects.equation import Equation, Equations
-from causalbench.toolkit.effects.estimates import causes_of
+from causalbench.toolkit.effects.system import causes_of
 
 # Each test's share of the error rate. Most changes scale an edge, which its strongest lag shows best.
 _STRONGEST_LAG, _ANY_LAG, _ALL_LAGS, _CURVE = 0.5, 0.15, 0.2, 0.15
@@ -30,13 +30,13 @@ MEASURES = (
 
 
 class Differences:
-    """`graphs` are a method's for each part, and tell which causes to hold fixed. The parts share their ruler."""
+    """`graphs` are a method's for each part, and tell which causes to hold fixed. The parts share their basis."""
 
     def __init__(
         self, parts: Sequence[Equations], graphs: Sequence[Graph], subjects: Sequence[np.ndarray] | None
     ) -> None:
-        self._parts, self._subjects, readings = parts, subjects, parts[0].readings
-        self._columns, self._units = readings.columns, readings.ruler.units
+        self._parts, self._subjects, design = parts, subjects, parts[0].design
+        self._columns, self._units = design.columns, design.basis.units
         self._open = ~np.any([graph.ruled_out for graph in graphs], axis=0) & ~np.eye(len(graphs[0].names), dtype=bool)
         first, second = map(causes_of, graphs)
         surer = (first >= 0) & ((second < 0) | (graphs[0].scores >= graphs[1].scores))
@@ -61,11 +61,11 @@ class Differences:
         return {name: arrays[name] for name in MEASURES}
 
     def _blocks(self, equations: Sequence[Equation], source: int, lag: int) -> tuple[list[Block], bool]:
-        """One for each part, and whether they are bent. Without its bends, an unchanged curve would seem to differ
-        wherever its cause has moved."""
+        """One for each part, and whether they are nonlinear. Without its hinges, an unchanged curve would seem to
+        differ wherever its cause has moved."""
         if lag >= 0:
-            blocks = [next(equation.blocks({source: lag}, bent=True)) for equation in equations]
-            if any(block.is_bent for block in blocks):
+            blocks = [next(equation.blocks({source: lag}, nonlinear=True)) for equation in equations]
+            if any(block.is_nonlinear for block in blocks):
                 return blocks, True
         return [next(equation.blocks({source: lag if lag >= 0 else 1})) for equation in equations], False
 
@@ -79,12 +79,14 @@ class Differences:
             measures[name] = share([blocks[side] for blocks, _ in models])
         return measures
 
-    def _test(self, blocks: Sequence[Block], bent: bool, source: int, target: int) -> dict[str, float]:
+    def _test(self, blocks: Sequence[Block], nonlinear: bool, source: int, target: int) -> dict[str, float]:
         shared = np.intersect1d(blocks[0].terms.lags, blocks[1].terms.lags)
-        places = [np.append(block.lines(lag=shared), block.bends() if bent else []).astype(int) for block in blocks]
+        places = [
+            np.append(block.lines(lag=shared), block.hinges() if nonlinear else []).astype(int) for block in blocks
+        ]
         contrast, lags = Contrast(blocks, places, self._subjects), blocks[0].terms.lags[places[0]]
         lines = np.arange(len(blocks[0].lines(lag=shared)))
-        strongest = lags[-1] if bent else lags[contrast.presence.argmax()]
+        strongest = lags[-1] if nonlinear else lags[contrast.presence.argmax()]
 
         shares = _ANY_LAG / len(shared) + _STRONGEST_LAG * (shared == strongest)
         by_lag = np.array([contrast.p_value(lines[lags[lines] == lag]) for lag in shared]) / shares

@@ -9,12 +9,12 @@ from causalbench.toolkit.model.terms import MANY_LAGS, NUISANCE, Shape, Terms
 
 
 def changes_between_halves(equation: Equation, influences: Sequence[np.ndarray]) -> Iterator[tuple[float, float]]:
-    """For lines with these weights on the goal: how much steeper each is in the second half, and the p-value.
+    """For lines with these weights on the outcome: how much steeper each is in the second half, and the p-value.
 
     Only the part of the cause that the other terms leave open is split, so a change in another edge is not taken for
     one in this. There is no answer if every trial has only one row.
     """
-    rows, roots = equation.readings.rows, equation.roots
+    rows, roots = equation.design.rows, equation.roots
     trials, steps = rows.timeline.trials[rows.rows], rows.timeline.calendar.steps[rows.rows]
     middles = np.bincount(trials, steps) / np.maximum(np.bincount(trials), 1)
     late = (steps > middles[trials]) - 0.5

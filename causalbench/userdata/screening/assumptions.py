@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from causalbench.data.graph import Graph
 from causalbench.data.series import Series
 from causalbench.notices import listed, notice
+from causalbench.userdata.screening.length import note_dropped_windows
+from causalbench.userdata.screening.recording import Recording
 
 _FEWEST_WINDOWS = 30
 _MOST_VALUES = 2_000_000
@@ -14,7 +17,15 @@ _TREND_SHARE = 0.3
 _SAME_STEP = 0.6
 
 
-def note_drift(series: Series, *, differenced: bool) -> None:
+def note_assumptions(analysed: Recording, graph: Graph, depth: int, *, differenced: bool) -> None:
+    """Warn of what a method cannot allow for if it takes no terms."""
+    _note_drift(analysed.series, differenced=differenced)
+    note_dropped_windows(analysed, depth)
+    if not graph.looks_within_steps:
+        _note_same_step(analysed.series)
+
+
+def _note_drift(series: Series, *, differenced: bool) -> None:
     """Warn of trends and unit roots."""
     standard, past, present = _some_windows(series)
     if len(present) < _FEWEST_WINDOWS:
@@ -29,7 +40,7 @@ def note_drift(series: Series, *, differenced: bool) -> None:
         notice(f"a trend or unit root in {listed(names)} can make unrelated variables look linked; {advice}")
 
 
-def note_same_step(series: Series) -> None:
+def _note_same_step(series: Series) -> None:
     """Warn of strong same-step correlation, for a method that looks only at the past."""
     standard, past, present = _some_windows(series)
     if len(present) < _FEWEST_WINDOWS:

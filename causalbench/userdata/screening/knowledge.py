@@ -11,7 +11,7 @@ from causalbench.data.series import Series
 from causalbench.errors import InputError, unknown
 from causalbench.notices import listed
 
-_FORM = "--forbid takes edges as cause:effect, or in Python as (cause, effect) pairs"
+_FORM = "takes edges as cause:effect, or in Python as (cause, effect) pairs"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Knowledge:
         def found(given: Iterable[str], flag: str) -> list[str]:
             return list(dict.fromkeys(_find(name, names, flag) for name in given))
 
-        edges = [_edge(one, names) for one in _as_edges(forbid)]
+        edges = [edge_named(one, names, "forbid") for one in _as_edges(forbid)]
         knowledge = cls(found(exogenous, "exogenous"), found(controls, "controls"), found(targets, "targets"), edges)
         knowledge._refuse_contradictions()
         return knowledge
@@ -133,12 +133,12 @@ def _as_edges(forbid: Any) -> list[Any]:
     if isinstance(forbid, str):
         return [forbid]
     if not isinstance(forbid, Iterable):
-        raise InputError(f"{_FORM}, not {forbid!r}")
+        raise InputError(f"--forbid {_FORM}, not {forbid!r}")
     lone_pair = isinstance(forbid, tuple) and all(isinstance(one, str) and ":" not in one for one in forbid)
     return [forbid] if lone_pair and forbid else list(forbid)
 
 
-def _edge(given: Any, names: Sequence[str]) -> tuple[str, str]:
+def edge_named(given: Any, names: Sequence[str], flag: str) -> tuple[str, str]:
     if isinstance(given, str):
         # A name may hold a colon itself, so the cut is where both sides are names.
         cuts = [[given[:place], given[place + 1 :]] for place, letter in enumerate(given) if letter == ":"]
@@ -147,5 +147,5 @@ def _edge(given: Any, names: Sequence[str]) -> tuple[str, str]:
     else:
         ends = [str(name) for name in given] if isinstance(given, Iterable) else []
     if len(ends) != 2:
-        raise InputError(f"{_FORM}, not {given!r}")
-    return _find(ends[0], names, "forbid"), _find(ends[1], names, "forbid")
+        raise InputError(f"--{flag} {_FORM}, not {given!r}")
+    return _find(ends[0], names, flag), _find(ends[1], names, flag)

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from causalbench.data.graph import Graph
 from causalbench.data.series import Series
 
 
@@ -25,7 +24,3 @@ def grouped(series: Series, members: Mapping[str, Sequence[int]]) -> Series:
     types, roles = ([each[first] for first in firsts] for each in (series.types, series.roles))
     widths = [len(columns) for columns in members.values()]
     return ordered.replace(names=list(members), widths=widths, types=types, roles=roles)
-
-
-def reordered(graph: Graph, names: Sequence[str]) -> Graph:
-    return graph.select([graph.names.index(name) for name in names])

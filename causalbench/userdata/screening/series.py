@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causalbench.data.legend import Legend
 from causalbench.data.series import Series
 from causalbench.errors import InputError
 from causalbench.notices import listed
 from causalbench.plugin.method import SeriesMethod
-from causalbench.toolkit.effects.legend import Legend
 from causalbench.toolkit.prepare.columns import signatures
 from causalbench.userdata.screening.categories import with_indicators
 from causalbench.userdata.screening.knowledge import Knowledge
@@ -41,6 +41,24 @@ class Screened:
         gaps = len(series.trajectories) - len(np.unique(series.calendar.trials))
         return Recording(separate.replace(names=names) if len(set(names)) == len(names) else separate, gaps=gaps)
 
+    def require_windows(self, given: Series, prepared: Series, method: SeriesMethod, lags: int) -> None:
+        """For a method that needs complete windows, of a series as it was `given` and as it was `prepared`."""
+        try:
+            _require_windows(self.by_column(prepared), method, lags)
+        except InputError as error:
+            if np.isnan(prepared.values).sum() == np.isnan(given.values).sum():
+                raise
+            raise InputError(f"{error}. Filled-in cells count as missing; --adjust none keeps them") from None
+
+
+def part_of(series: Series, rows: np.ndarray) -> Series:
+    """The marked rows. Those of each trajectory are consecutive."""
+    marks = np.split(rows, np.cumsum(series.lengths)[:-1])
+    kept = [one[marked] for one, marked in zip(series.trajectories, marks, strict=True) if marked.any()]
+    if not kept:
+        raise InputError("no rows are left")
+    return series.replace(trajectories=kept, calendar=series.calendar.take(rows))
+
 
 def screen(
     recording: Recording, method: SeriesMethod, lags: int, knowledge: Knowledge, *, difference: bool
@@ -63,7 +81,12 @@ def screen(
         for name in set(recording.groups.values()) & {*members}
     }
     units = {name: unit for name, unit in recording.units.items() if name in members and name not in groups}
-    return Screened(recording, series, knowledge, Legend(units, expanded.labels, groups))
+    return Screened(
+        recording,
+        series,
+        knowledge,
+        Legend(units, dict(expanded.labels), groups, series.calendar.step_seconds, difference),
+    )
 
 
 def _usable(recording: Recording, method: SeriesMethod, lags: int, difference: bool) -> Recording:
@@ -77,14 +100,14 @@ def _usable(recording: Recording, method: SeriesMethod, lags: int, difference: b
     if difference:
         recording = recording.differenced()
     if recording.series.count_windows(lags, complete=False) < FEWEST_WINDOWS:
-        require_windows(recording, method, lags)
+        _require_windows(recording, method, lags)
     if difference:
         recording = _without(recording, find_flat(_values(recording.series), recording.series.names))
     standard = recording.series.standardized()
     return _without(recording, find_computed(_values(standard), standard.names))
 
 
-def require_windows(recording: Recording, method: SeriesMethod, lags: int) -> None:
+def _require_windows(recording: Recording, method: SeriesMethod, lags: int) -> None:
     if shortage := find_shortage(recording, lags):
         # The method's own reason has the number of rows that would really do.
         raise InputError((method.decline(recording.series) or shortage) + blame(recording))

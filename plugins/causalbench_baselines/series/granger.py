@@ -31,6 +31,10 @@ class Granger(cb.SeriesMethod):
         "Granger, Investigating causal relations by econometric models and cross-spectral methods, Econometrica 37, "
         "1969; Ding, Chen and Bressler, Granger causality: basic theory and application to neuroscience, 2006"
     )
+    account = (
+        "Each series was regressed on the past of all series, and an edge was tested by the F-test that all lags of "
+        "its cause have coefficients of zero."
+    )
     requires = ("scipy.linalg", "scipy.special")
     grouped = True
     p_values = True

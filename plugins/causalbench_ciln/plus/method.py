@@ -44,6 +44,12 @@ class CilnPlus(cb.SeriesMethod):
 
     name = "ciln-plus"
     citation = f"An extension of: {CITATION}"
+    account = (
+        "Each series was modelled as a sum of terms of its own past, of the past of the other series (lines, splines "
+        "and products, chosen stepwise) and of time, with neural networks for what is not additive. An edge was tested "
+        "by F-tests of the model with its cause against the model without it, with a sandwich variance and merged by "
+        "the harmonic mean of their p-values. A classifier trained on simulated systems gave each edge a probability."
+    )
     requires = ("causalbench_ciln.cpu.lane_stack", "causalbench_ciln.plus.examine", "causalbench_ciln.plus.verdict")
     grouped = True
     p_values = True

@@ -35,7 +35,7 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     impossible = np.broadcast_to(impossible, (count, count))
     odds, within, driven = np.moveaxis(answers(gather(inputs, tests), impossible[by_column]), 2, 0)
     odds = np.where(impossible[by_column], -np.inf, odds)
-    one_way = (expit(odds) > cb.Graph.DOUBTFUL) & (expit(odds) > _ONE_WAY * expit(odds.T)) & (within > 0)
+    one_way = (expit(odds) > cb.Graph.LEAST_PROBABILITY) & (expit(odds) > _ONE_WAY * expit(odds.T)) & (within > 0)
     # An edge that was not asked for can still be the likelier direction.
     odds = np.where(roles[owners] == "source", -np.inf, odds)
 

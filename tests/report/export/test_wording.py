@@ -8,10 +8,13 @@ import pandas as pd
 import pytest
 
 import causalbench as cb
+from causalbench.data.effect import Interval, ResponseSummary
 from causalbench.report.export.differences import comparison_lines
 from causalbench.report.export.network import as_dot, as_graphml
 from causalbench.report.export.summary import as_lines, as_record
 from causalbench.report.export.wording import duration, rounded
+
+GAIN = Interval(3.21, 2.88, 3.54)
 
 
 def at(places, value=1.0, elsewhere=0.0):
@@ -24,7 +27,8 @@ def at(places, value=1.0, elsewhere=0.0):
 def graph():
     """a -> b at lag 2, b -> c within a step, a weaker a -> c, a link of c and d, and a hidden driver of a, d and e."""
     arrows, driven = [(0, 1), (1, 2), (0, 2)], at([(0, 3), (3, 4)])
-    sizes = {"slope": 3.21, "slope_low": 2.88, "slope_high": 3.54, "sign": 1, "share": 0.4}
+    sizes = {"slope": 3.21, "slope_low": 2.88, "slope_high": 3.54, "share": 0.4}
+    sizes |= ResponseSummary(GAIN, 2, GAIN, 5, 1, False).measures()
     return cb.Graph(
         at(arrows, 5),
         lags=at([(1, 2)], 0, 2),
@@ -48,14 +52,21 @@ def test_the_terminal_tells_the_kinds_apart(graph):
         "level -> c 0 (same step) 5 6.7e-09 yes",
         "rain (mm) -> c 2 5 6.7e-09 weaker",
     ]
-    assert "1 mm more rain raises level by 3.2 cm (2.9 to 3.5) two days later; share 40%." in lines
+    assert (
+        "A lasting rise of 1 mm in rain raises level by 3.2 cm (2.9 to 3.5) in the end, at least half of it within two "
+        "days; share 40%."
+    ) in lines
     assert "c -- d: linked within a step, in a direction that the data do not show." in lines
     assert "A hidden driver is shared by rain (mm), d and e." in lines
 
 
-def test_a_slope_whose_interval_spans_zero_is_given_no_direction(graph):
-    unclear = graph.replace(by_edge=graph.by_edge | {"slope_low": at([(0, 1)], -0.4, np.nan)})
-    assert "its slope, 3.2 (-0.4 to 3.5), has no clear sign" in " ".join(str(unclear).split())
+def test_a_response_whose_interval_spans_zero_is_given_no_direction(graph):
+    unclear = graph.replace(
+        by_edge=graph.by_edge
+        | {f"{end}_low": at([(0, 1)], -0.4, np.nan) for end in ("gain", "peak")}
+        | {"half_time": at([(0, 1)], np.nan, np.nan)}
+    )
+    assert "in no clear direction: by 3.2 (-0.4 to 3.5) after five days" in " ".join(str(unclear).split())
     for one, label in [(graph, "+ lag 2"), (unclear, "lag 2")]:
         assert label in [text.get_text() for text in one.plot().axes[0].texts]
 
@@ -85,9 +96,9 @@ def test_the_drawing_gives_each_kind_a_colour_and_only_arrows_a_head(graph):
     ("steps", "days", "words"),
     [
         (3, 1 / 48, "90 minutes"),
-        (48, 1 / 48, "one day"),
+        (48, 1 / 48, "24 hours"),
         (2, 30.4, "two months"),
-        (1, 91.3, "three months"),
+        (2, 91.3, "two quarters"),
         (2, 1.4, "two steps"),
         (12, None, "12 steps"),
         (2, 0.005 / 86400, "10 milliseconds"),
@@ -113,6 +124,6 @@ def test_a_comparison_reads_as_a_table():
     }
     row = {"cause": "a\x1b", "effect": "b", "lag": 2, "q_value": 1e-4, "significant": True, "first": "x", "second": "y"}
     table = pd.DataFrame([row | sizes])
-    table.attrs = {"by_subject": True, "lags": 3, "adjustments": []}
+    table.attrs = {"by_subject": True, "lags": 3, "adjustments": [], "conditions": ["x", "y"]}
     lines = [" ".join(line.split()) for line in comparison_lines(table, 0.05, 80)]
     assert "a\\x1b -> b 2 0.80 0.40 -0.40 ± 0.10 0.0001 yes" in lines

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,20 @@ class Legend:
     """The category that has no column, and then those that do."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of a group's columns."""
+    step_seconds: float | None = None
+    differenced: bool = False
+    """Whether the values are the changes from step to step."""
+
+    WORDING: ClassVar = ("step_seconds", "units", "categories", "groups", "differenced")
+    """The fields that a graph keeps in its `details`."""
+
+    def category(self, name: str) -> tuple[str, str, str] | None:
+        """For a column of a categorical variable, or such a variable of one column: it, the reference and the label."""
+        for variable, (reference, *others) in self.categories.items():
+            for label in others:
+                if name in (variable, f"{variable} = {label}"):
+                    return variable, reference, label
+        return None
 
     def columns(self, variable: str) -> list[str]:
         if variable in self.categories:

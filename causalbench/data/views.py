@@ -1,0 +1,23 @@
+"""The forms of a result that higher layers make: text, figures and networks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+
+class Views(Protocol):
+    def text(self, result: Any) -> str: ...
+
+    def figure(self, result: Any, path: str | Path | None, **options: Any) -> "Figure": ...
+
+    def html(self, graph: Any) -> str: ...
+
+    def network(self, graph: Any, fdr: float) -> "nx.DiGraph": ...
+
+
+class Viewed:
+    views: ClassVar[Views]
+    """The package supplies them."""
