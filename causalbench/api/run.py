@@ -16,11 +16,11 @@ def run(
     datasets: Any = (),
     methods: Any = (),
     transforms: Any = (),
-    seeds: int | Iterable[int] = (),
+    seeds: int | str | Iterable[int] = (),
     protocols: str | Iterable[str] = (),
     tune: int | None = None,
     tune_on: Any = (),
-    tune_seeds: int | Iterable[int] = (),
+    tune_seeds: int | str | Iterable[int] = (),
     out: str | Path = "results",
     workers: int | None = None,
     address: str | None = None,
@@ -28,6 +28,8 @@ def run(
     timeout: float | None = None,
     registry: str | Path | None = None,
     plugins: str | Path | Iterable[str | Path] = (),
+    force: bool = False,
+    pdb: bool = False,
 ) -> "pd.DataFrame":
     """Run benchmarks as `causalbench run` does, and return this run's rows of results.csv.
 
@@ -41,7 +43,7 @@ def run(
 
     from causalbench.engine.placement import Placement
     from causalbench.engine.run import Run
-    from causalbench.registry.jobs import Request
+    from causalbench.registry.jobs import Request, parse_seeds
     from causalbench.report.write import require_room_for_page, write_page
     from causalbench.store.tables import results_table
 
@@ -50,15 +52,15 @@ def run(
         names,
         _listed(datasets),
         _listed(methods),
-        _listed(seeds),
+        parse_seeds(seeds) if isinstance(seeds, str) else _listed(seeds),
         _listed(protocols),
         _listed(transforms),
         tune,
         _listed(tune_on),
-        _listed(tune_seeds),
+        parse_seeds(tune_seeds) if isinstance(tune_seeds, str) else _listed(tune_seeds),
     )
     files = [str(file) for file in _listed(plugins)]
-    work = Run(request, out, Placement(workers, address, device), timeout, registry, files)
+    work = Run(request, out, Placement(workers, address, device), timeout, registry, files, force, pdb)
     require_room_for_page(work.store)
     rows = work.finish()
     write_page(work.store)

@@ -5,17 +5,19 @@ from typing import Annotated
 
 import typer
 
-from causalbench.cli.common import Plugins, notify
+from causalbench.cli.common import Plugins, Registry, notify
 from causalbench.errors import InputError, unknown
 from causalbench.plugin.catalog import load_catalog
 from causalbench.plugin.method import unavailable
 from causalbench.plugin.spec import parse_spec
+from causalbench.registry.benchmarks import load_benchmarks
 from causalbench.text import printable
 
 
 def check(
     spec: Annotated[str, typer.Argument(metavar="NAME", help="A method, data set or transform, as a SPEC.")],
     plugin: Plugins = None,
+    registry: Registry = None,
 ) -> None:
     """Check that a method, data set or transform keeps the plugin contract."""
     from unittest import SkipTest
@@ -23,6 +25,7 @@ def check(
     from causalbench.testing import CheckFailed, checks_for
 
     catalog = load_catalog(plugin or ())
+    load_benchmarks(catalog, registry)  # For the commands that they declare.
     name, _ = parse_spec(spec)
     nouns = {kind.name: kind.noun for kind in reversed(catalog.components)}
     if name not in nouns:

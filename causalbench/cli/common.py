@@ -14,7 +14,9 @@ Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where method
 Plugins = Annotated[
     list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Load a plugin from a file. Repeatable.")
 ]
-Registry = Annotated[Path | None, typer.Option(metavar="FILE", help="A registry file with benchmarks of your own.")]
+Registry = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A registry file with benchmarks or commands of your own.")
+]
 
 # Without markup, users' names are printed as they are.
 results = Console(markup=False, highlight=False, emoji=False)

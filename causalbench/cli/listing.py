@@ -12,14 +12,16 @@ from causalbench.plugin import manual
 from causalbench.plugin.catalog import load_catalog
 from causalbench.plugin.component import Component
 from causalbench.plugin.spec import format_options
-from causalbench.registry.benchmarks import Benchmark, DatasetEntry, Entry, load_benchmarks
+from causalbench.registry.benchmarks import Benchmark, DatasetEntry, Entry, load_benchmarks, suites_of
 from causalbench.text import printable
 
 
 def list_all(registry: Registry = None, plugin: Plugins = None) -> None:
     """List the benchmarks, methods, data sets, transforms and metrics."""
     catalog = load_catalog(plugin or ())
-    _section("Benchmarks", [(name, one.description) for name, one in load_benchmarks(catalog, registry).items()])
+    benchmarks = load_benchmarks(catalog, registry)
+    _section("Benchmarks", [(name, one.description) for name, one in benchmarks.items()])
+    _section("Suites", [(name, ", ".join(members)) for name, members in suites_of(benchmarks).items()])
     for title, table in (("Methods", catalog.methods), ("Data sets", catalog.datasets)):
         for kind in ("series", "pairs"):
             _section(
@@ -35,11 +37,12 @@ def info(
     """Describe a benchmark, method, data set, transform or metric: its options, citation and terms."""
     catalog = load_catalog(plugin or ())
     benchmarks = load_benchmarks(catalog, registry)
-    names = {*benchmarks, *catalog.methods, *catalog.datasets, *catalog.transforms, *catalog.metrics}
+    suites = suites_of(benchmarks)
+    names = {*benchmarks, *suites, *catalog.methods, *catalog.datasets, *catalog.transforms, *catalog.metrics}
     if name not in names:
         raise unknown("name", name, names)
-    if name in benchmarks:
-        _describe_benchmark(name, benchmarks[name])
+    for member in [name] if name in benchmarks else suites.get(name, ()):
+        _describe_benchmark(member, benchmarks[member])
     for component in catalog.components:
         if component.name == name:
             _describe_component(f"{component.noun.capitalize()} {name}", component)

@@ -16,6 +16,7 @@ from causalbench.cli.discover import discover
 from causalbench.cli.doctor import doctor
 from causalbench.cli.fetch import fetch
 from causalbench.cli.listing import info, list_all
+from causalbench.cli.logs import logs
 from causalbench.cli.new_plugin import new_plugin
 from causalbench.cli.orient import orient
 from causalbench.cli.report import report
@@ -30,6 +31,7 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "compare": compare,
     "orient": orient,
     "report": report,
+    "logs": logs,
     "list": list_all,
     "info": info,
     "check": check,

@@ -1,5 +1,6 @@
 """`causalbench run`."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from causalbench.cli.common import Address, Device, Plugins, Registry, Workers, notify, results
-from causalbench.errors import InputError
 from causalbench.text import printable
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def run(
             metavar="SPEC", help="A change to every series data set. Repeatable, each run apart; 'a + b' applies both."
         ),
     ] = None,
-    seeds: Annotated[str | None, typer.Option(metavar="0,30,60", help="Seeds, in place of the benchmark's.")] = None,
+    seeds: Annotated[str | None, typer.Option(metavar="0-9,30", help="Seeds, in place of the benchmark's.")] = None,
     protocol: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="For learners: pair-out, group-out, holdout or no-labels. Repeatable."),
@@ -42,7 +42,7 @@ def run(
     tune_on: Annotated[
         list[str] | None, typer.Option(metavar="SPEC", help="A data set of development cases. Repeatable.")
     ] = None,
-    tune_seeds: Annotated[str | None, typer.Option(metavar="7,8,9", help="Seeds of the development cases.")] = None,
+    tune_seeds: Annotated[str | None, typer.Option(metavar="7-9", help="Seeds of the development cases.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where results and finished work are kept.")] = Path(
         "results"
     ),
@@ -54,7 +54,11 @@ def run(
     ] = None,
     registry: Registry = None,
     plugin: Plugins = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the jobs and what is cached; run nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the jobs and what is cached, and estimate the time; run nothing.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Run the jobs again, even if they are cached.")] = False,
+    pdb: Annotated[bool, typer.Option("--pdb", help="Run in this process, and debug each job that raises.")] = False,
 ) -> None:
     """Run benchmarks and compare the methods.
 
@@ -63,7 +67,7 @@ def run(
     from causalbench.cli.progress import show_progress
     from causalbench.engine.placement import Placement
     from causalbench.engine.run import Run
-    from causalbench.registry.jobs import Request
+    from causalbench.registry.jobs import Request, parse_seeds
     from causalbench.report.terminal import print_summary
     from causalbench.report.write import require_room_for_page, write_page
 
@@ -71,20 +75,20 @@ def run(
         benchmarks or (),
         dataset or (),
         method or (),
-        _parse_seeds(seeds, "--seeds"),
+        () if seeds is None else parse_seeds(seeds),
         protocol or (),
         transform or (),
         tune,
         tune_on or (),
-        _parse_seeds(tune_seeds, "--tune-seeds"),
+        () if tune_seeds is None else parse_seeds(tune_seeds),
     )
-    work = Run(request, out, Placement(workers, address, device), timeout, registry, plugin or ())
+    work = Run(request, out, Placement(workers, address, device), timeout, registry, plugin or (), force, pdb)
     if dry_run:
         _print_preview(work)
         return
     require_room_for_page(work.store)
     try:
-        with show_progress() as on_progress:
+        with show_progress(with_bar=not pdb) as on_progress:
             rows = work.finish(on_progress)
     except KeyboardInterrupt:
         notify(f"Interrupted. Finished work is kept in {out}, and the same command resumes.")
@@ -92,19 +96,15 @@ def run(
     print_summary(work.store, rows, results)
     notify(f"Results: {out / 'results.csv'}")
     notify(f"Report: {write_page(work.store)}")
-    if any(row.status in ("failed", "timeout") for row in rows):
+    if any(row.failed for row in rows):
+        notify(f"Tracebacks and output: causalbench logs {shlex.quote(str(out))} --failed")
         raise typer.Exit(1)
 
 
-def _parse_seeds(text: str | None, flag: str) -> list[int]:
-    try:
-        return [] if text is None else [int(seed) for seed in text.split(",")]
-    except ValueError:
-        raise InputError(f"{flag} takes whole numbers between commas, such as 0,30,60, not {text!r}") from None
-
-
 def _print_preview(work: "Run") -> None:
+    from causalbench.engine.estimate import estimate
     from causalbench.registry.jobs import spec_text
+    from causalbench.store.shipped import Shipped
 
     preview = work.preview()
     for job, state in preview:
@@ -113,3 +113,6 @@ def _print_preview(work: "Run") -> None:
         typer.echo(printable(f"{state}: {'  '.join(filter(None, parts))}"))
     counts = Counter(state for _, state in preview)
     typer.echo(f"{len(preview)} jobs: " + "; ".join(f"{count} {state}" for state, count in counts.items()))
+    waiting = [job for job, state in preview if not state.endswith(("cached", "unavailable"))]
+    for sentence in estimate(waiting, work.store.rows() + work.store.trials(), Shipped().rows()):
+        notify(sentence)

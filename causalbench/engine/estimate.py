@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from datetime import timedelta
 from statistics import fmean, median
 
+from causalbench.notices import counted
 from causalbench.plugin.spec import WRAPPED, parse_options
 from causalbench.registry.jobs import Job, options_text
 from causalbench.store.rows import Row
@@ -13,27 +14,24 @@ _Times = dict[str, dict[tuple[str, str], float]]
 """By method, and then by data set and case."""
 
 
-@dataclass
-class Estimate:
-    seconds: float = 0.0
-    own: int = 0
-    """The jobs whose time comes from the results folder."""
-    shipped: int = 0
-    unknown: Counter[str] = field(default_factory=Counter)
-    """By method."""
-
-
-def estimate(jobs: Iterable[Job], own_rows: Sequence[Row], shipped_rows: Sequence[Row]) -> Estimate:
-    own, shipped, found = _times(own_rows), _times(shipped_rows), Estimate()
+def estimate(jobs: Iterable[Job], own_rows: Sequence[Row], shipped_rows: Sequence[Row]) -> list[str]:
+    """In sentences. Times from the results folder come before those of the leaderboard's machine."""
+    own, shipped = _times(own_rows), _times(shipped_rows)
+    seconds, sources, untimed = 0.0, Counter[str](), Counter[str]()
     for job in jobs:
         method, case = _family(job.method.name, options_text(job.method)), (job.dataset.name, options_text(job.dataset))
         measured_here = method in own and (case in own[method] or case not in shipped.get(method, ()))
         if known := (own if measured_here else shipped).get(method):
-            found.seconds += _on_case(known, case, [*own.values(), *shipped.values()])
-            found.own, found.shipped = found.own + measured_here, found.shipped + (not measured_here)
+            seconds += _on_case(known, case, [*own.values(), *shipped.values()])
+            sources["this folder's times" if measured_here else "the leaderboard's times"] += 1
         else:
-            found.unknown[method] += 1
-    return found
+            untimed[method] += 1
+    basis = " and ".join(f"{source} for {counted(count, 'job')}" for source, count in sources.items())
+    time = f"{seconds:.1f} seconds" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+    return [f"Estimated time: about {time} on one core, going by {basis}."] * bool(sources) + [
+        f"No time estimate for {counted(count, 'job')} of {method}; run one case or seed into this folder first."
+        for method, count in untimed.items()
+    ]
 
 
 def _family(method: str, options: str) -> str:

@@ -299,7 +299,7 @@ class Scheduler:
             row = make_row(self._catalog, job, self._positions[job], outcome, reference, case_key, job_key)
             self._rows[job] = row = replace(row, started=self._started, log=job_key if case_key else case.log)
             self._keep_row(row)
-            self._failures += (row,) * (row.status in ("failed", "timeout"))
+            self._failures += (row,) * row.failed
             case.jobs.remove(job)
         if not case.jobs:
             self._open.discard(case)

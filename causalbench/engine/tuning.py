@@ -92,7 +92,7 @@ class Tuner:
         study = optuna.create_study(direction="maximize")
         distributions = {option: _distribution(values) for option, values in space.options.items()}
         point = {option: _position(values, space.given[option]) for option, values in space.options.items()}
-        scores, visited = {as_given.setting: self._score(as_given)}, set()
+        scores, visited = {as_given.setting: self._score(as_given)}, set[tuple[Any, ...]]()
         if None not in point.values():
             study.add_trial(
                 optuna.trial.create_trial(params=point, distributions=distributions, value=scores[as_given.setting])

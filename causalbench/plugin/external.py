@@ -62,7 +62,8 @@ class External:
             program = os.path.abspath(folder / program)  # noqa: PTH100
         # isfile, unlike Path.is_file, takes an argument that is too long for a path.
         named = [word for word in [program] * ("/" in program) + rest if os.path.isfile(folder / word)]  # noqa: PTH113
-        travelling, staying = {}, []
+        travelling: dict[str, bytes] = {}
+        staying = []
         for word in dict.fromkeys([*files, *named]):
             place = Path(os.path.normpath(folder / word))
             paths = list(files_under(place)) if place.is_dir() else [place]

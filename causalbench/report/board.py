@@ -1,10 +1,10 @@
 """A benchmark's rows, arranged by method, case and seed."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -12,7 +12,16 @@ from causalbench.plugin.dataset import Protocol
 from causalbench.plugin.spec import parse_options
 from causalbench.registry.jobs import DEFAULT_METRICS
 from causalbench.report.kinds import KINDS
-from causalbench.report.labels import Variant, by_name, case_labels, case_of, family_name, method_of, short_labels
+from causalbench.report.labels import (
+    Variant,
+    by_name,
+    case_labels,
+    case_of,
+    family_name,
+    grouped,
+    method_of,
+    short_labels,
+)
 from causalbench.report.results import Results
 from causalbench.report.view import WHOLE, View
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row
@@ -21,16 +30,6 @@ SECONDS = "seconds"
 MANY_SEEDS = 20
 _DIGITS = 12
 """Means that agree to this many decimals differ by rounding alone."""
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,8 @@ class Board:
         self._jobs = grouped(self.counted, lambda row: (method_of(row), case_of(row)))
         measured = dict.fromkeys(name for row in rows for name in row.metrics)
         asked, own = (
-            [name for name in names if name in measured] for names in (view.metrics, _own_metrics(info, self.kind))
+            [name for name in dict.fromkeys(names) if name in measured]
+            for names in (view.metrics, [*_own_metrics(info, self.kind), *view.added_metrics])
         )
         self.metrics = asked or own or list(measured)
         self._samples: dict[tuple[Variant, str, Variant | None], Sample] = {}
@@ -125,13 +125,13 @@ class Board:
 
         return min(family, key=place)
 
-    def _expected_seeds(self, metric: str) -> dict[Variant, set[int]]:
-        """The seeds that any method was given, less those on which jobs finished and none has the metric."""
+    def _expected_seeds(self, metric: str) -> dict[Variant, dict[int, str]]:
+        """The seeds that any method was given, with their data's keys, less those where the metric is not defined."""
         seeds = {}
         for case, rows in self._by_case.items():
             finished = {row.seed for row in rows if row.status == "ok"}
             defined = {row.seed for row in rows if value_of(row, metric) is not None}
-            seeds[case] = {row.seed for row in rows} - (finished - defined)
+            seeds[case] = {row.seed: row.case_key for row in rows if row.seed in defined or row.seed not in finished}
         return seeds
 
     def jobs(self, method: Variant, case: Variant | None = None) -> list[Row]:
@@ -155,8 +155,22 @@ class Board:
         values = [[value_of(row, metric) for row in self.jobs(method, one)] for one in cases]
         return Sample(
             [[value for value in one if value is not None] for one in values],
-            sum(len(self._seeds[metric][one]) for one in cases),
+            sum(self._expected(method, metric, one) for one in cases),
         )
+
+    def _expected(self, method: Variant, metric: str, case: Variant) -> int:
+        """A seed that only gives another method a second go at the same data is not missing."""
+        own = self.jobs(method, case)
+        seeds, seen = {row.seed for row in own}, {row.case_key for row in own if row.case_key}
+        return sum(seed in seeds or key not in seen for seed, key in self._seeds[metric][case].items())
+
+    def timed_elsewhere(self, method: Variant) -> bool:
+        """Whether some of its times are from another machine than those of the latest run."""
+        return any(_machine(row) != self._latest_machine for row in self.finished(method) if row.environment)
+
+    @cached_property
+    def _latest_machine(self) -> tuple[bool, str]:
+        return _machine(max(self.rows, key=lambda row: (bool(row.environment), row.started)))
 
     def has(self, method: Variant, metric: str) -> bool:
         return any(value_of(row, metric) is not None for row in self.jobs(method))
@@ -210,6 +224,10 @@ class Board:
         return exact or [method for method, ours in family.items() if theirs.items() <= ours.items()]
 
 
+def _machine(row: Row) -> tuple[bool, str]:
+    return row.shipped, row.environment.get("cpu", "")
+
+
 def _with_refusals(rows: Sequence[Row]) -> list[Row]:
     """Each refusal as a job that found no edge, in the metrics that its method has elsewhere: a ranker gains no F1."""
     given = {method: {name for row in own for name in row.metrics} for method, own in grouped(rows, method_of).items()}
@@ -225,7 +243,7 @@ def _own_metrics(info: BenchmarkInfo, kind: str) -> list[str]:
     """A benchmark that names no metrics stores the defaults of all its kinds, and each table wants its own."""
     series, pairs = DEFAULT_METRICS["series"], DEFAULT_METRICS["pairs"]
     unnamed = info.metrics in ([], series, pairs, series + pairs, pairs + series)
-    return DEFAULT_METRICS[kind] if unnamed else list(dict.fromkeys(info.metrics))
+    return DEFAULT_METRICS[kind] if unnamed else info.metrics
 
 
 def value_of(row: Row, metric: str) -> float | None:

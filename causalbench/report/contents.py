@@ -10,7 +10,7 @@ from causalbench.report.figures.overview import overview_figure
 from causalbench.report.ranks import standings
 from causalbench.report.results import Results
 from causalbench.report.section import Section
-from causalbench.report.tables.across import ahead_table, error_rate_table, rank_table
+from causalbench.report.tables.across import ahead_table, error_rate_table, rank_table, summary_table
 from causalbench.report.tables.table import Table
 from causalbench.report.view import WHOLE, View
 
@@ -18,11 +18,18 @@ from causalbench.report.view import WHOLE, View
 class Contents:
     def __init__(self, results: Results, view: View = WHOLE) -> None:
         self.sections = [Section(results, board, place) for place, board in enumerate(make_boards(results, view))]
-        intervals = {section.board: section.intervals for section in self.sections if section.board.has_truth}
+        self.notes = results.notes
+        self.intervals = intervals = {
+            section.board: section.intervals for section in self.sections if section.board.has_truth
+        }
         contests = standings(intervals)
         self.ranks = [rank_table(one) for one in contests if len(one.boards) > 1 and one.ranks.shape[1]]
         self._error_rates = list(filter(None, [error_rate_table(intervals)]))
-        self.summaries = [*filter(None, [ahead_table(intervals)]), *self.ranks, *self._error_rates]
+        self.summaries = [
+            *filter(None, [summary_table(intervals), ahead_table(intervals)]),
+            *self.ranks,
+            *self._error_rates,
+        ]
         self.overviews = [
             Drawing(
                 f"overview-{standing.kind}" + "-real" * standing.real,

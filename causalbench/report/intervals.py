@@ -14,8 +14,8 @@ import numpy as np
 
 from causalbench.plugin.metric import Comparison
 from causalbench.plugin.metrics import causalbench_metrics
-from causalbench.report.board import Board, grouped, value_of
-from causalbench.report.labels import Variant, case_of
+from causalbench.report.board import Board, value_of
+from causalbench.report.labels import Variant, case_of, grouped
 from causalbench.report.results import Results
 from causalbench.store.codec import Reference
 from causalbench.store.rows import Row
@@ -122,14 +122,29 @@ class Intervals:
             interval = seed_interval(sample.flat, metric)
         return _within_range(interval, metric) if interval[1] - interval[0] > _ROUNDING else None
 
-    def between(self, method: Variant, other: Variant, metric: str) -> Interval | None:
-        """For `method` minus `other`. None with missing jobs, one recording, or data that the two did not share."""
+    def standard_error(self, method: Variant, metric: str) -> float | None:
+        return _standard_error(list(self._replicates(method, metric).values()))
+
+    def _gap(self, method: Variant, other: Variant, metric: str) -> tuple[float, list[float]]:
+        """With its replicates: none with missing jobs, one recording, or data that the two did not share."""
         first, second = (self._replicates(one, metric) for one in (method, other))
         seen = [{row.case_key for row in self._board.finished(one)} for one in (method, other)]
-        if self._same_data or first.keys() != second.keys() or seen[0] != seen[1]:
+        paired = not self._same_data and first.keys() == second.keys() and seen[0] == seen[1]
+        gap = self._board.sample(method, metric).mean - self._board.sample(other, metric).mean
+        return gap, [first[unit] - second[unit] for unit in first if paired]
+
+    def between(self, method: Variant, other: Variant, metric: str) -> Interval | None:
+        """For `method` minus `other`."""
+        return _jackknife(*self._gap(method, other, metric))
+
+    def p_value(self, method: Variant, other: Variant, metric: str) -> float | None:
+        """Of the two-sided t test that goes with `between`."""
+        from scipy.special import stdtr
+
+        gap, replicates = self._gap(method, other, metric)
+        if (error := _standard_error(replicates)) is None:
             return None
-        difference = self._board.sample(method, metric).mean - self._board.sample(other, metric).mean
-        return _jackknife(difference, [first[unit] - second[unit] for unit in first])
+        return float(2 * stdtr(len(replicates) - 1, -abs(gap) / max(error, _ROUNDING)))
 
     def contenders(self, metric: str, case: Variant | None = None, among: Iterable[Variant] = ()) -> set[Variant]:
         """The best method, and those that a paired test does not find worse. Without a test, only its ties."""
@@ -209,7 +224,12 @@ def _weights(rows: Sequence[Row]) -> np.ndarray:
     return np.array([1 / (seeds[case] * len(seeds)) for case in cases])
 
 
-def _jackknife(estimate: float, replicates: Sequence[float]) -> Interval | None:
+def _standard_error(replicates: Sequence[float]) -> float | None:
     if len(replicates) < 2 or not np.isfinite(replicates).all():
         return None
-    return _around(estimate, math.sqrt((len(replicates) - 1) * np.var(replicates)), len(replicates))
+    return math.sqrt((len(replicates) - 1) * np.var(replicates))
+
+
+def _jackknife(estimate: float, replicates: Sequence[float]) -> Interval | None:
+    error = _standard_error(replicates)
+    return None if error is None else _around(estimate, error, len(replicates))

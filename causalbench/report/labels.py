@@ -1,11 +1,14 @@
 """Short names for the methods and cases of one benchmark."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from causalbench.plugin.spec import THEN, WRAPPED, format_options, format_spec, parse_options
 from causalbench.store.rows import Row
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Variant(NamedTuple):
@@ -34,13 +37,17 @@ def reads_labels(method: Variant) -> bool:
     return method.protocol not in ("", "no-labels")
 
 
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def by_name(
     variants: Iterable[Variant], name: Callable[[Variant], str] = attrgetter("name")
 ) -> dict[str, list[Variant]]:
-    families: dict[str, list[Variant]] = {}
-    for variant in dict.fromkeys(variants):
-        families.setdefault(name(variant), []).append(variant)
-    return families
+    return grouped(dict.fromkeys(variants), name)
 
 
 def telling_options(family: Sequence[Variant]) -> list[str]:

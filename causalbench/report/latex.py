@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from causalbench.report.tables.table import Cell, Table, column_groups
 from causalbench.text import printable
@@ -15,24 +15,33 @@ _SPELLED = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "[": "{[}", "]": "{]}", "*": "{*}"}
     | {"±": r"$\pm$", "†": r"\dag{}", "‡": r"\ddag{}", "→": r"$\to$", "↓": r"$\downarrow$", "…": r"\dots{}"}
-    | {"≤": r"$\le$"}
+    | {"≤": r"$\le$", "§": r"\S{}"}
 )
 
 
-def escaped(text: str) -> str:
-    return printable(text).translate(_SPELLED).replace("--", "-{}-")
+def escaped(text: str, latex: Collection[str] = ()) -> str:
+    """The text as it reads, but for the labels in `latex`, which stay as they are."""
+    labels = "|".join(map(re.escape, sorted(latex, key=len, reverse=True)))
+    parts = re.split(f"({labels})", printable(text)) if latex else [printable(text)]
+    return "".join(part if part in latex else part.translate(_SPELLED).replace("--", "-{}-") for part in parts)
 
 
-def tables_document(tables: Sequence[tuple[str, Table]]) -> str:
+def tables_document(
+    tables: Sequence[tuple[str, Table]], remarks: Sequence[str] = (), latex: Collection[str] = ()
+) -> str:
     blocks: list[str] = []
     labels: set[str] = set()
     for title, table in tables:
         label = "-".join(re.findall("[a-z0-9]+", title.lower().partition(f": {table.title.lower()}")[0])) or "table"
         for place, part in enumerate(_parts(table)):
-            blocks.append(_float(title, part, "" if place else _unused(label, labels)))
+            blocks.append(_float(title, part, "" if place else _unused(label, labels), latex))
             if len(blocks) % 12 == 0:  # LaTeX holds back only a few dozen floats before it gives up.
                 blocks[-1] += "\n\\clearpage"
-    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *blocks]) + "\n"
+    return "\n\n".join([comments(remarks), *blocks]) + "\n"
+
+
+def comments(remarks: Sequence[str]) -> str:
+    return "\n".join(f"% {printable(line)}" for line in [r"Needs \usepackage{booktabs}.", *remarks])
 
 
 def _unused(label: str, taken: set[str]) -> str:
@@ -60,20 +69,21 @@ def _parts(table: Table) -> Iterator[Table]:
             yield Table(table.title, [table.header[index] for index in columns], lines, table.notes)
 
 
-def _float(title: str, table: Table, label: str) -> str:
+def _float(title: str, table: Table, label: str, latex: Collection[str]) -> str:
     """A part without a label continues the one before it."""
     caption = " ".join([f"{title}.", *table.notes]) if label else f"{title}, continued."
+    header = [_stack([escaped(line, latex) for line in name.split("\n")], "b") for name in table.header]
     anchor = rf"\label{{tab:{label}}}" if label else ""
     return "\n".join(
         [
             r"\begin{table}[htbp]",
             r"\centering\footnotesize",
-            rf"\caption{{{escaped(caption)}}}{anchor}\smallskip",
+            rf"\caption{{{escaped(caption, latex)}}}{anchor}\smallskip",
             rf"\begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}",
             r"\toprule",
-            " & ".join(_stack([escaped(line) for line in name.split("\n")], "b") for name in table.header) + r" \\",
+            " & ".join(header) + r" \\",
             r"\midrule",
-            *(" & ".join(map(_cell, line)) + r" \\" for line in table.lines),
+            *(" & ".join(_cell(cell, latex) for cell in line) + r" \\" for line in table.lines),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",
@@ -81,8 +91,8 @@ def _float(title: str, table: Table, label: str) -> str:
     )
 
 
-def _cell(cell: Cell) -> str:
-    lines = [escaped(text) for text in _stacked(cell)]
+def _cell(cell: Cell, latex: Collection[str]) -> str:
+    lines = [escaped(text, latex if cell.value is None else ()) for text in _stacked(cell)]
     if cell.value is not None:
         lines = [re.sub(r"(?<!e)-(?=\d)", "$-$", text) for text in lines]
     return _stack([rf"\textbf{{{lines[0]}}}" if cell.best else lines[0], *lines[1:]], "t")

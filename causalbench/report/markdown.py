@@ -1,8 +1,9 @@
 """Tables in GitHub's Markdown, and a leaderboard that is fit to publish as it is."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
+from causalbench.report.contents import Contents
 from causalbench.report.provenance import environment, setup
 from causalbench.report.section import Section
 from causalbench.report.tables.notes import GENERAL, SECONDS
@@ -49,27 +50,27 @@ def _document(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def tables_document(tables: Sequence[tuple[str, Table]]) -> str:
-    parts = [(f"## {escaped(title)}", table_text(table), _notes([table])) for title, table in tables]
-    return _document(["# Tables", *(block for part in parts for block in part)])
+def tables_document(contents: Contents) -> str:
+    parts = [(f"## {escaped(title)}", table_text(table), _notes([table])) for title, table in contents.tables()]
+    return _document(["# Tables", *map(escaped, contents.notes), *(block for part in parts for block in part)])
 
 
-def leaderboard_document(sections: Sequence[Section], summaries: Sequence[Table], preface: str) -> str:
-    """Each benchmark's overall table, with its cases folded away. The `preface` is the user's own Markdown."""
+def leaderboard_document(contents: Contents, preface: str) -> str:
+    """The summaries, then each benchmark's table with its cases folded away. The `preface` is the user's Markdown."""
+    sections = contents.sections
     tables = [table for one in sections if one.board.has_truth for table in (one.leaderboard, *one.details) if table]
     key = [note for note in GENERAL if any(note in table.notes for table in tables)]
-    blocks = [
-        "# Leaderboard",
-        preface,
-        "Written by `causalbench report` from stored results. Options that are not named have their defaults.",
-        _facts(environment([row for section in sections for row in section.board.rows])),
-        "Reading the tables:",
-        "\n".join(f"- {escaped(note)}" for note in [*key, SECONDS]),
-    ]
-    for table in summaries:
+    blocks = ["# Leaderboard", preface, *map(escaped, contents.notes)]
+    for table in contents.summaries:
         blocks += [f"## {escaped(table.title)}", table_text(table), _notes([table])]
     for section in sections:
         blocks += _section(section, key)
+    blocks += [
+        "Reading the tables:",
+        "\n".join(f"- {escaped(note)}" for note in [*key, SECONDS]),
+        "Written by `causalbench report` from stored results. Options that are not named have their defaults.",
+        _facts(environment([row for section in sections for row in section.board.rows])),
+    ]
     return _document(blocks)
 
 

@@ -53,6 +53,7 @@ def page(contents: Contents, earlier: str = "") -> str:
         boards=boards,
         sections=[Markup(kept.get(key) or _section(one, key)) for one, key in zip(sections, keys, strict=True)],
         key=SECONDS,
+        notes=contents.notes,
         summaries=contents.summaries,
         overviews=contents.overviews,
         jobs=len(rows),

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalbench.report.board import Board, grouped
+from causalbench.report.board import Board
 from causalbench.report.intervals import Intervals
 from causalbench.report.kinds import KINDS
-from causalbench.report.labels import Variant, reads_labels
+from causalbench.report.labels import Variant, grouped, reads_labels
 
 SEPARATED_SHARE = 0.25
 """A benchmark counts in the mean rank if its best method is ahead of at least this share of the others."""

@@ -1,7 +1,7 @@
 """The summary that `run` prints. It imports nothing heavy, so that a cached run stays quick."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import rich.table
 from rich import box
@@ -14,6 +14,7 @@ from causalbench.report.board import Board, make_boards
 from causalbench.report.intervals import Intervals
 from causalbench.report.results import Results
 from causalbench.report.strengths import read_strengths
+from causalbench.report.tables.across import summary_table
 from causalbench.report.tables.choices import choice_table
 from causalbench.report.tables.comparisons import leaderboard, overall_with_interval
 from causalbench.report.tables.scores import case_tables, overall_table
@@ -32,19 +33,33 @@ _GAP = 2
 def print_summary(store: Store, rows: Sequence[Row], console: Console) -> None:
     results = Results([(store, rows)])
     for board in make_boards(results):
-        description = f": {board.info.description}" if board.info.description else ""
-        console.print(Text.assemble("\n", (printable(board.title), "bold"), printable(description)))
-        tables = _tables(results, board, console.width)
-        for table in tables:
-            console.print(Text(f"\n{printable(table.title)}", "italic"))
-            for place, block in enumerate(_blocks(table, console.width)):
-                console.print(Padding(block, (min(place, 1), 0, 0, 0), expand=False))
-        notes = dict.fromkeys(note for table in tables for note in table.notes)
-        console.line(1 if notes else 0)
-        for note in notes:
-            console.print(Text(printable(note), "dim"))
-        if unfinished := unfinished_table(board, MAX_REASONS):
-            _print_unfinished(unfinished, console)
+        _print_board(board, _tables(results, board, console.width), console)
+
+
+def print_standings(intervals: Mapping[Board, Intervals], console: Console) -> None:
+    """The benchmarks in which the user has rows, and then the summary of all."""
+    for board in (board for board in intervals if board.metrics and not all(row.shipped for row in board.rows)):
+        _print_board(board, [overall_table(board, intervals[board], lambda *_: "")], console)
+    _print_tables(list(filter(None, [summary_table(intervals)])), console)
+
+
+def _print_board(board: Board, tables: Sequence[Table], console: Console) -> None:
+    description = f": {board.info.description}" if board.info.description else ""
+    console.print(Text.assemble("\n", (printable(board.title), "bold"), printable(description)))
+    _print_tables(tables, console)
+    if unfinished := unfinished_table(board, MAX_REASONS):
+        _print_unfinished(unfinished, console)
+
+
+def _print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table in tables:
+        console.print(Text(f"\n{printable(table.title)}", "italic"))
+        for place, block in enumerate(_blocks(table, console.width)):
+            console.print(Padding(block, (min(place, 1), 0, 0, 0), expand=False))
+    notes = dict.fromkeys(note for table in tables for note in table.notes)
+    console.line(1 if notes else 0)
+    for note in notes:
+        console.print(Text(printable(note), "dim"))
 
 
 def _tables(results: Results, board: Board, width: int) -> list[Table]:

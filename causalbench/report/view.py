@@ -8,18 +8,19 @@ from causalbench.plugin.spec import parse_options, parse_spec
 from causalbench.report.labels import Variant, method_of
 from causalbench.store.rows import Row
 
-_AS = " as "
+_AS, _LATEX = " as ", "latex:"
 
 
 @dataclass(frozen=True)
 class Pick:
     spec: str
     label: str = ""
+    is_latex: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Pick":
         spec, _, label = text.partition(_AS)
-        return cls(spec.strip(), label.strip())
+        return cls(spec.strip(), label.strip().removeprefix(_LATEX).strip(), label.strip().startswith(_LATEX))
 
     def is_exactly(self, method: Variant) -> bool:
         return parse_spec(self.spec) == (method.name, parse_options(method.options))
@@ -38,6 +39,19 @@ class View:
     against: Pick | None = None
     """The method that gaps are measured from, in place of the best."""
     metrics: tuple[str, ...] = ()
+    added_metrics: tuple[str, ...] = ()
+    """Shown after a benchmark's own."""
+    headings: tuple[Pick, ...] = ()
+    """For metrics and benchmarks in the paper's table."""
+    digits: int = 3
+
+    @property
+    def latex(self) -> list[str]:
+        """The labels that the author has marked as LaTeX."""
+        return [pick.label for pick in (*self.methods, *self.headings) if pick.is_latex and pick.label]
+
+    def heading(self, name: str) -> str:
+        return next((pick.label for pick in self.headings if pick.spec == name and pick.label), name)
 
     def picked(self, methods: Collection[Variant]) -> dict[Variant, Pick]:
         """In the author's order. A method that two picks fit goes with the one that spells it out."""

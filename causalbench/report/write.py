@@ -2,18 +2,32 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from causalbench.data.digest import digest
 from causalbench.errors import InputError, unknown
+from causalbench.notices import notice
 from causalbench.report import unlisted
+from causalbench.report.labels import grouped
 from causalbench.report.output_folder import OutputFolder
 from causalbench.report.results import Results
 from causalbench.report.view import WHOLE, View
 from causalbench.store.folder import Store
 from causalbench.store.records import replacing
+from causalbench.store.shipped import LEADERBOARD, Shipped
 from causalbench.version import __version__
 
-PAGE, LEADERBOARD, MARKDOWN, LATEX, FIGURES = "report.html", "leaderboard.md", "tables.md", "tables.tex", "figures"
+if TYPE_CHECKING:
+    from causalbench.report.contents import Contents
+
+_TEXTS = PAGE, STANDINGS, MARKDOWN, LATEX, PAPER = (
+    "report.html",
+    "leaderboard.md",
+    "tables.md",
+    "tables.tex",
+    "paper.tex",
+)
+FIGURES = "figures"
 
 # The last line of each file, which tells ours from a file of the user's with the same name.
 _SIGNATURE = "Written by causalbench report"
@@ -28,6 +42,8 @@ def write_page(store: Store) -> Path:
     """Bring the page in the store's folder up to date."""
     path = store.folder / PAGE
     results = Results([(store, store.rows())])
+    for note in results.notes:
+        notice(f"{PAGE}: {note}")
     earlier, fingerprint = _read_own(path), _fingerprint(results)
     if not earlier.endswith(_last_line(path, fingerprint)):
         from causalbench.report.contents import Contents
@@ -37,24 +53,41 @@ def write_page(store: Store) -> Path:
     return path
 
 
-def write_report(
-    folders: Sequence[str | Path],
-    out: str | Path,
-    benchmarks: Sequence[str] = (),
-    preface: str = "",
-    view: View = WHOLE,
-) -> list[Path]:
-    """Write every format for the merged folders, or for the named benchmarks in them. Returns what was written."""
-    results, out = _read(folders, benchmarks), Path(out)
+def read_results(folders: Sequence[str | Path], benchmarks: Sequence[str] = (), with_shipped: bool = False) -> Results:
+    """The merged folders, or the named benchmarks in them.
+
+    Unless some are named, the shipped rows are those of the benchmarks that the folders have too, or else all.
+    """
+    results, shipped = Results([(store, store.rows()) for store in map(Store.existing, folders)]), Shipped()
+    own = {row.benchmark for row in results.rows}
+    if with_shipped:
+        wanted = set(benchmarks) or own.intersection(shipped.benchmarks())
+        if own and not wanted:
+            notice(f"your results have no benchmark of the {LEADERBOARD}; `causalbench run {LEADERBOARD}` runs them")
+        results.join(shipped, [row for row in shipped.rows() if row.benchmark in wanted or not wanted])
+    if not (present := grouped(results.rows, lambda row: row.benchmark)):
+        raise InputError(f"found no jobs in {', '.join(map(str, folders))}; `causalbench run --out` adds them")
+    for name in benchmarks:
+        if name not in present:
+            raise unknown("benchmark", name, present)
+    results.rows = [row for name in dict.fromkeys(benchmarks) or present for row in present[name]]
+    return results
+
+
+def write_report(results: Results, out: Path, preface: str = "", view: View = WHOLE) -> "tuple[Contents, list[Path]]":
+    """Write every format. Returns what the files hold, and their paths."""
     view.require_in(results.rows)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; a report needs a folder")
-    earlier = {name: _read_own(out / name) for name in (PAGE, LEADERBOARD, MARKDOWN, LATEX)}
+    earlier = {name: _read_own(out / name) for name in _TEXTS}
+    for note in results.notes:
+        notice(note)
 
     from causalbench.report import latex, markdown
     from causalbench.report.contents import Contents
     from causalbench.report.figures.style import rendered
     from causalbench.report.page import page
+    from causalbench.report.paper import PaperTable
 
     contents = Contents(results, view)
     figures = {
@@ -66,30 +99,16 @@ def write_report(
         folder = out / FIGURES
         OutputFolder(folder, "report", lambda: unlisted.of_report(folder) if earlier[MARKDOWN] else []).write(figures)
     _write(out / PAGE, page(contents), _fingerprint(results, view))
-    _write(out / LEADERBOARD, markdown.leaderboard_document(contents.sections, contents.summaries, preface))
-    _write(out / MARKDOWN, markdown.tables_document(contents.tables()))
-    _write(out / LATEX, latex.tables_document(contents.tables()))
-    return [path for name in (PAGE, LEADERBOARD, MARKDOWN, LATEX, FIGURES) if (path := out / name).exists()]
-
-
-def _read(folders: Sequence[str | Path], benchmarks: Sequence[str]) -> Results:
-    sources = [(store, store.rows()) for store in map(Store.existing, folders)]
-    present = {row.benchmark for _, rows in sources for row in rows}
-    if not present:
-        raise InputError(f"found no jobs in {', '.join(map(str, folders))}; `causalbench run --out` adds them")
-    for name in benchmarks:
-        if name not in present:
-            raise unknown("benchmark", name, present)
-    if benchmarks:
-        sources = [
-            (store, [row for row in rows if row.benchmark == name]) for name in benchmarks for store, rows in sources
-        ]
-    return Results(sources)
+    _write(out / STANDINGS, markdown.leaderboard_document(contents, preface))
+    _write(out / MARKDOWN, markdown.tables_document(contents))
+    _write(out / LATEX, latex.tables_document(contents.tables(), contents.notes, view.latex))
+    _write(out / PAPER, PaperTable(contents.intervals, view).document(contents.notes))
+    return contents, [path for name in (*_TEXTS, FIGURES) if (path := out / name).exists()]
 
 
 def _fingerprint(results: Results, view: View = WHOLE) -> str:
     infos = sorted(map(repr, results.benchmarks.values()))
-    return digest(__version__, infos, repr([view, results.rows]))
+    return digest(__version__, infos, repr([view, results.notes, results.rows]))
 
 
 def _last_line(path: Path, fingerprint: str) -> str:

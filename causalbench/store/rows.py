@@ -1,10 +1,11 @@
 """What a results folder says about each job and benchmark."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, Literal
 
 from causalbench.plugin.metric import IDENTITY
+from causalbench.plugin.spec import THEN, format_spec
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 _identity_fields = attrgetter(*IDENTITY)
@@ -45,12 +46,30 @@ class Row:
     """If the method declined a series: the metrics of a graph without edges, for benchmarks that count refusals."""
     codes: dict[str, str] = field(default_factory=dict)
     """A digest of each thing that made the row, under a name such as "method granger". Release 0.2 wrote none."""
-    started: float = field(default=0.0, repr=False)
+    started: float = field(default=0.0, repr=False, compare=False)
     """When the run that wrote the row began, in seconds since 1970."""
     log: str = ""
     """The key of what the job printed."""
     shipped: bool = False
     """Whether it came with the package, and so from another machine."""
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("failed", "timeout")
+
+    @property
+    def place(self) -> tuple[str, str, str, int]:
+        """What names its data."""
+        return self.dataset, self.case, self.transform, self.seed
+
+    @property
+    def method_spec(self) -> str:
+        return format_spec(self.method, self.options)
+
+    @property
+    def label(self) -> str:
+        data = THEN.join(filter(None, [format_spec(self.dataset, self.case), self.transform]))
+        return ", ".join(filter(None, [f"{self.method_spec} on {data}", self.protocol, f"seed {self.seed}"]))
 
     @property
     def code(self) -> str:
@@ -96,4 +115,4 @@ class BenchmarkInfo:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "BenchmarkInfo":
-        return cls(**fields | {"published": [PublishedFigure(**one) for one in fields["published"]]})
+        return replace(cls(**fields), published=[PublishedFigure(**one) for one in fields["published"]])

@@ -1,12 +1,12 @@
 """The leaderboard's rows, which come with the package, and as much of their scores as metrics read."""
 
 import functools
-import gzip
 import json
+import lzma
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -17,30 +17,17 @@ from causalbench.store.records import replacing
 from causalbench.store.rows import BenchmarkInfo, Row
 
 LEADERBOARD = "leaderboard"
-FILE = Path(__file__).with_name(f"{LEADERBOARD}.json.gz")
+FILE = Path(__file__).with_name(f"{LEADERBOARD}.json.xz")
 DIGITS = 7
 """Of a score. A row's metrics were measured before this rounding."""
 
 
-class Source(Protocol):
-    """What reports read of a results folder."""
-
-    def rows(self) -> list[Row]: ...
-
-    def benchmarks(self) -> dict[str, BenchmarkInfo]: ...
-
-    def result(self, row: Row) -> Result | None: ...
-
-    def reference(self, case_key: str) -> Reference | None: ...
-
-
 class Shipped:
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path or FILE
+    """Read like a results folder."""
 
     @functools.cached_property
     def _content(self) -> dict[str, Any]:
-        return json.loads(gzip.decompress(self.path.read_bytes()))
+        return json.loads(lzma.decompress(FILE.read_bytes()))
 
     def rows(self) -> list[Row]:
         return [Row(**fields) for fields in self._content["rows"]]
@@ -57,16 +44,16 @@ class Shipped:
         return stored and decode_reference(_as_record(stored))
 
 
-def ship(benchmarks: Iterable[BenchmarkInfo], rows: Iterable[tuple[Row, Source]], path: Path) -> None:
+def ship(benchmarks: Iterable[BenchmarkInfo], jobs: Iterable[tuple[Row, Reference | None, Result | None]]) -> None:
     content: dict[str, Any] = {"benchmarks": list(map(asdict, benchmarks)), "rows": [], "cases": {}, "jobs": {}}
-    for row, source in rows:
+    for row, reference, result in jobs:
         content["rows"].append(vars(replace(row, shipped=True, details={}, log="", started=0.0)))
-        if reference := source.reference(row.case_key):
+        if reference:
             content["cases"][row.case_key] = _as_json(encode_reference(reference))
-            if result := source.result(row):
-                content["jobs"][row.job_key] = _as_json(_as_scored(result, reference).to_record())
-    with replacing(path) as temporary:
-        temporary.write_bytes(gzip.compress(json.dumps(content, separators=(",", ":")).encode(), mtime=0))
+        if reference and result:
+            content["jobs"][row.job_key] = _as_json(_as_scored(result, reference).to_record())
+    with replacing(FILE) as temporary:
+        temporary.write_bytes(lzma.compress(json.dumps(content, separators=(",", ":")).encode()))
 
 
 def _as_scored(result: Result, reference: Reference) -> Result:

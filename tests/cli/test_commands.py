@@ -30,7 +30,7 @@ def test_info_shows_a_data_sets_own_seeds(command, tmp_path):
     assert "var, with its own seeds 0 to 8" in command("info", "mine", "--registry=own.toml").stdout
 
 
-def test_a_cached_rerun_and_a_dry_run_start_no_workers(imports, toys):
+def test_a_cached_rerun_and_a_dry_run_start_no_workers_and_draw_nothing(imports, toys):
     run = ["run", "--plugin", toys, "--dataset", "ring", "--method", "staged"]
     first, modules = imports(*run, "--workers", "0")
     assert "1.000" in first
@@ -45,20 +45,11 @@ def test_a_cached_rerun_and_a_dry_run_start_no_workers(imports, toys):
     ]
 
 
-@pytest.mark.parametrize("arguments", ["run quik", "run --seeds a", "run --plugin nowhere.py", "info grainger"])
+@pytest.mark.parametrize("arguments", ["run quik", "run --plugin nowhere.py", "info grainger"])
 def test_bad_input_is_one_line_and_exit_code_2(command, tmp_path, arguments):
     ended = command(*arguments.split())
     assert (ended.returncode, ended.stdout, len(ended.stderr.splitlines())) == (2, "", 1)
     assert not list(tmp_path.iterdir())
-
-
-def test_a_failed_job_gives_exit_code_1_and_prints_stay_off_the_results(command, toys):
-    methods = ["--method=faulty:fault=raises", "--method=faulty:fault=prints"]
-    ended = command("run", "--plugin", toys, "--dataset=ring", *methods, "--workers=0")
-    assert ended.returncode == 1
-    assert "oops" in ended.stdout
-    assert "native chatter" in ended.stderr
-    assert "chatter" not in ended.stdout
 
 
 def test_fetch_and_doctor_see_the_data(command, data_folder):

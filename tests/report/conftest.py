@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import causalbench as cb
+from causalbench.cli.main import build_app
 from causalbench.data.digest import digest
 from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.report.contents import Contents
 from causalbench.report.results import Results
-from causalbench.report.write import write_report
+from causalbench.report.write import read_results, write_report
 from causalbench.store.codec import Reference, encode_reference
 from causalbench.store.folder import Store
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row
@@ -83,6 +84,19 @@ def folder(new_folder):
     return new_folder()
 
 
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    """The command in this process, without the figures that take most of its time. Gives each file's text."""
+    monkeypatch.setattr("causalbench.report.section.MAX_ILLUSTRATED", 0)
+
+    def run(*words):
+        out = tmp_path / "report"
+        build_app(with_plugins=False)(["report", *map(str, words), "--out", str(out)], standalone_mode=False)
+        return {path.name: path.read_text(encoding="utf-8") for path in out.glob("*.*")}
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def hostile_names():
     return [
@@ -107,5 +121,5 @@ def hostile_report(new_folder, hostile_names):
         scores = skill / 2 * reference.truth + rng.normal(size=(4, 4))
         folder.add_result(name, cb.Graph(scores), reference, benchmark=f"../{html}", dataset=html, seconds=5.0**skill)
         folder.add(name, {"auroc": skill / 4}, benchmark=tex, dataset=html)
-    write_report([folder.path], folder.path)
+    write_report(read_results([folder.path]), folder.path)
     return folder.path

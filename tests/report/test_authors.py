@@ -9,7 +9,7 @@ from causalbench.errors import InputError
 from causalbench.report import latex
 from causalbench.report.contents import Contents
 from causalbench.report.view import Pick, View
-from causalbench.report.write import write_report
+from causalbench.report.write import read_results, write_report
 from causalbench.store.rows import PublishedFigure
 
 OURS, ABLATED = [0.8, 0.6, 0.7, 0.9], [0.75, 0.56, 0.64, 0.85]
@@ -45,7 +45,7 @@ def test_an_ablation_is_tested_against_the_named_method_and_not_the_best(study, 
 
 
 def test_every_method_that_beats_the_named_one_is_listed(study, read):
-    assert list(read(study(against="ours").summaries[0])["x"].values()) == [
+    assert list(read(study(against="ours").summaries[1])["x"].values()) == [
         "auroc 0.750",
         "rival (tuned) 0.850",
         "lucky 0.775",
@@ -84,4 +84,4 @@ def test_a_published_figure_stands_beside_its_protocol_alone_and_names_it(folder
 )
 def test_a_name_that_the_results_lack_is_refused(study, folder, tmp_path, view, message):
     with pytest.raises(InputError, match=message):
-        write_report([folder.path], tmp_path, view=view)
+        write_report(read_results([folder.path]), tmp_path, view=view)

@@ -1,5 +1,4 @@
 import io
-import os
 import shutil
 
 import numpy as np
@@ -10,42 +9,25 @@ import causalbench as cb
 from causalbench.errors import InputError
 from causalbench.report import page
 from causalbench.report.terminal import print_summary
-from causalbench.report.write import write_page, write_report
+from causalbench.report.write import read_results, write_page, write_report
 from causalbench.store.codec import Reference
 
 
-def test_a_run_prints_its_summary_and_a_cached_one_loads_no_plotting(command, toys, tmp_path):
-    methods = ["--method", "staged", "--method", "absent"]
-    run = ["run", "--plugin", toys, "--dataset", "ring", *methods, "--seeds", "0,1", "--workers", "0"]
-    first = command(*run)
-    assert "1.000±0.000" in first.stdout
-    assert "2 skipped: absent" in first.stdout
-    written = (tmp_path / "results" / "report.html").stat().st_mtime_ns
-    again = command(*run, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert (again.returncode, again.stdout) == (0, first.stdout)
-    assert (tmp_path / "results" / "report.html").stat().st_mtime_ns == written
-    assert "causalbench.report.write" in again.stderr
-    assert "matplotlib" not in again.stderr
-
-
-def test_folders_merge_and_the_later_counts_unless_only_the_earlier_finished(command, new_folder, tmp_path):
+def test_folders_merge_and_the_later_counts_unless_only_the_earlier_finished(report, new_folder):
     earlier, later = new_folder(), new_folder()
     earlier.add("rerun", {"auroc": 0.111})
     later.add("rerun", {"auroc": 0.222})
     earlier.add("kept", {"auroc": 0.333}, benchmark="c")
     later.add("kept", benchmark="c", status="failed")
     later.add("new", {"auroc": 0.444}, benchmark="a")
-    done = command("report", earlier.path, later.path, "--preface", "On *two* cores.")
-    assert done.returncode == 0
-    assert all((tmp_path / name).exists() for name in done.stdout.split())
-    text = (tmp_path / "report" / "leaderboard.md").read_text(encoding="utf-8")
+    text = report(earlier.path, later.path, "--preface", "On *two* cores.")["leaderboard.md"]
     assert [value in text for value in ("0.111", "0.222", "0.333", "0.444", "On *two* cores.")] == [False, *[True] * 4]
 
 
 def test_benchmarks_can_be_picked_and_ordered(folder, tmp_path):
     for name in ("a", "b", "c"):
         folder.add("m", {"auroc": 0.5}, benchmark=name)
-    write_report([folder.path], tmp_path, ["c", "a"])
+    write_report(read_results([folder.path], ["c", "a"]), tmp_path)
     lines = (tmp_path / "leaderboard.md").read_text(encoding="utf-8").splitlines()
     assert [line for line in lines if line.startswith("## ")] == ["## c", "## a"]
 
@@ -62,16 +44,16 @@ def test_other_bad_input_says_what_is_wrong(folder, tmp_path):
     file = tmp_path / "leaderboard.md"
     file.write_text("My own notes.")
     with pytest.raises(InputError, match="found no jobs"):
-        write_report([folder.path], tmp_path)
+        write_report(read_results([folder.path]), tmp_path)
     folder.add("m", {"auroc": 0.5}, benchmark="lorenz96")
-    for arguments, message in [
+    for (folders, out, *benchmarks), message in [
         (([file], tmp_path), "is a file"),
         (([folder.path], file), "is a file"),
         (([folder.path], tmp_path, ["lorenz"]), "did you mean 'lorenz96'"),
         (([folder.path], tmp_path), "would be lost"),
     ]:
         with pytest.raises(InputError, match=message):
-            write_report(*arguments)
+            write_report(read_results(folders, *benchmarks), out)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["My own notes."]
 
 

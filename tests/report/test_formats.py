@@ -68,7 +68,7 @@ def test_latex_compiles_and_wide_tables_fit_the_page(hostile_report, folder, tmp
         for size in range(8):
             folder.add_seeds(f"a-long-method-{method}", [0.5, 0.6 + method / 50], case=f"variables={size}")
     (tmp_path / "wide.tex").write_text(latex.tables_document(folder.contents().tables()), encoding="utf-8")
-    shutil.copy(hostile_report / "tables.tex", tmp_path)
+    (tmp_path / "tables.tex").write_bytes(b"".join(path.read_bytes() for path in hostile_report.glob("*.tex")))
 
     def compiled(name):
         source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}\input{{{name}}}\end{{document}}"
@@ -105,7 +105,7 @@ def test_the_leaderboard_states_the_setup_and_names_no_folder(folder):
     folder.add("m", {"accuracy": 0.5}, options="depth=3", environment=machine, seed=7, **pairs)
     folder.add("n", status="timeout", reason=r"no file '/home/ann/a.npz' or C:\Users\ann\b.npz", seed=7, **pairs)
     contents = folder.contents()
-    text = markdown.leaderboard_document(contents.sections, contents.ranks, "Run with `--timeout 9`.")
+    text = markdown.leaderboard_document(contents, "Run with `--timeout 9`.")
     for fact in ("Some Processor", "numpy 2.1", "group-out", "depth=3", "Seeds: 7", "1 timed out", "`--timeout 9`"):
         assert fact in text
     assert "a.npz" in text

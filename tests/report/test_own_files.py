@@ -10,7 +10,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.report.output_folder import OutputFolder
-from causalbench.report.write import write_report
+from causalbench.report.write import read_results, write_report
 from causalbench.store.codec import Reference
 
 FRAMES = [pd.DataFrame(some, columns=["a", "b"]) for some in np.random.default_rng(0).normal(size=(2, 60, 2))]
@@ -103,13 +103,13 @@ def test_a_run_refuses_a_users_file_in_its_folder_before_any_work(run_toys, tmp_
 def test_a_report_replaces_only_its_own_figures(folder, tmp_path):
     reference = Reference(("a", "b", "c"), ~np.eye(3, dtype=bool), None)
     folder.add_result("m", cb.Graph(np.arange(9.0).reshape(3, 3)), reference)
-    write_report([folder.path], out := tmp_path / "paper")
+    write_report(read_results([folder.path]), out := tmp_path / "paper")
     drop_lists(out)
-    write_report([folder.path], out)
+    write_report(read_results([folder.path]), out)
     next(out.glob("figures/*.png")).write_text("mine")
     before = contents(out)
     with pytest.raises(cb.InputError, match="would be lost"):
-        write_report([folder.path], out, preface="New")
+        write_report(read_results([folder.path]), out, preface="New")
     assert contents(out) == before
 
 

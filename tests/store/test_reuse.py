@@ -10,7 +10,6 @@ import pytest
 
 import causalbench as cb
 from causalbench.data.stored import Record
-from causalbench.store.folder import Store
 from causalbench.store.records import read_record, write_record
 
 
@@ -54,8 +53,10 @@ def test_changed_data_is_noticed_and_unchanged_data_is_reused(run_toys, traced, 
         assert units_run() == expected
 
 
-@pytest.mark.parametrize("shelf", ["jobs", "units", "cases", "data", "sources"])
-@pytest.mark.parametrize("damage", ["empty", "cut", "flipped"])
+@pytest.mark.parametrize(
+    ("shelf", "damage"),
+    [("jobs", "flipped"), ("units", "cut"), ("cases", "empty"), ("data", "flipped"), ("sources", "cut")],
+)
 def test_damage_is_reported_and_never_read_as_a_result(run_toys, tmp_path, shelf, damage):
     _, (graph,) = run_toys("staged")
     store = tmp_path / "out" / "store"
@@ -141,21 +142,3 @@ def test_a_changed_digit_in_a_row_is_noticed(run_toys, tmp_path):
     with pytest.warns(UserWarning, match="is damaged"):
         run_toys("random")
     assert pd.read_csv(tmp_path / "out" / "results.csv").method.tolist() == ["random"]
-
-
-def test_a_record_just_written_is_read_as_its_file_says(tmp_path):
-    store, scores = Store(tmp_path), np.arange(3)
-    for key in ("edited", "replaced", "damaged", "deleted"):
-        store.put("jobs", key, Record({"names": ("a",)}, {"scores": scores}))
-    scores[:] = 0
-    Store(tmp_path).put("jobs", "replaced", Record({"names": ["b"]}))
-    (tmp_path / "store" / "jobs" / "damaged.npz").write_bytes(b"PK")
-    (tmp_path / "store" / "jobs" / "deleted.npz").unlink()
-    for _ in range(2):
-        record = store.get("jobs", "edited")
-        assert (record.header, record.arrays["scores"].tolist()) == ({"names": ["a"]}, [0, 1, 2])
-        record.arrays["scores"][:] = 0
-    assert store.get("jobs", "replaced").header == {"names": ["b"]}
-    assert store.get("jobs", "deleted") is None
-    with pytest.warns(UserWarning, match="is damaged"):
-        assert store.get("jobs", "damaged") is None

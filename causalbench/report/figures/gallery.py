@@ -10,16 +10,16 @@ from matplotlib.figure import Figure
 
 from causalbench.plugin.metrics import Bins
 from causalbench.report import curves
-from causalbench.report.board import SECONDS, Board, Sample, grouped, value_of
+from causalbench.report.board import SECONDS, Board, Sample, value_of
 from causalbench.report.figures.lines import Line, Plot, line_figure
 from causalbench.report.figures.reliability import Pool, reliability_figure
 from causalbench.report.figures.style import MAX_LINES, rendered
 from causalbench.report.intervals import Interval, Intervals, mean_interval, seed_interval
-from causalbench.report.labels import Variant, by_name, short_labels
+from causalbench.report.labels import Variant, by_name, grouped, short_labels
 from causalbench.report.results import Results
 from causalbench.report.strengths import Found, Strengths
 from causalbench.report.sweeps import Sweep, find_sweeps, transform_of
-from causalbench.report.tables.notes import MISSING_MARK
+from causalbench.report.tables.notes import ELSEWHERE, ELSEWHERE_MARK, MISSING_MARK
 
 MAX_PANELS = 12
 MAX_TRANSFORM_PANELS = 24
@@ -62,6 +62,7 @@ def score_drawings(results: Results, board: Board, intervals: Intervals) -> Iter
         cut += f" {MISSING_MARK} Jobs are missing."
     if len(shown) > 1:
         text = f"{metric}, with its 95% interval if it has one, against the mean time of a job.{cut}"
+        text += f" {ELSEWHERE}" * any(map(board.timed_elsewhere, shown))
         yield from _drawn("time", text, [_against_time(board, intervals, shown)])
     seeds = max(1, MAX_TRACED // len(board.cases))
     fewer = any(len(board.finished(method, case)) > seeds for method in shown for case in board.cases)
@@ -208,7 +209,8 @@ def _against_time(board: Board, intervals: Intervals, methods: Sequence[Variant]
     for number, method in enumerate(methods):
         seconds = max(board.sample(method, SECONDS).mean, _FASTEST)
         point = seconds, board.sample(method, metric).mean, *(intervals.of(method, metric) or _NO_INTERVAL)
-        lines.append(Line(_label(board, method), number, np.array([point])))
+        label = _label(board, method) + f" {ELSEWHERE_MARK}" * board.timed_elsewhere(method)
+        lines.append(Line(label, number, np.array([point])))
     return Plot(board.title, "seconds a job", board.heading(metric), lines, "points")
 
 

@@ -1,4 +1,4 @@
-"""Tables that span the benchmarks: ranks, who beats a named method, and false discovery rates."""
+"""Tables that span the benchmarks: a summary, ranks, who beats a named method, and false discovery rates."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,10 +7,46 @@ import numpy as np
 from causalbench.data.graph import DEFAULT_FDR
 from causalbench.report.board import Board
 from causalbench.report.intervals import Intervals, excludes_zero
-from causalbench.report.labels import Variant
+from causalbench.report.labels import Variant, method_of
 from causalbench.report.ranks import Standing, is_contest
 from causalbench.report.tables.scores import absent, shortfall
 from causalbench.report.tables.table import Cell, Table, narrowest, number
+
+
+def summary_table(intervals: Mapping[Board, Intervals]) -> Table | None:
+    """A line for each contest: its first two methods, and the place of the author's."""
+    lines = []
+    for board in filter(is_contest, intervals):
+        metric = board.metrics[0]
+        order, close = _best_first(board), intervals[board].contenders(metric)
+        own = dict.fromkeys(method_of(row) for row in board.rows if not row.shipped)
+        followed = [board.against] if board.against else [*own] * (len(own) < len(board.methods))
+        places = [
+            _place(board, one) if board.against else f"{board.methods[one]} {_place(board, one)}" for one in followed
+        ]
+        data = f"{board.title} ({'real' if board.real else 'simulated'})"
+        leaders = [_listed(board, order[place : place + 1]) for place in range(2)]
+        lines.append(
+            [Cell(data), Cell(board.heading(metric)), Cell("; ".join(places)), *leaders, Cell(str(len(close)))]
+        )
+    against = next((board.entrant(board.against) for board in intervals if board.against), "yours")
+    header = ["benchmark", "metric", against, "first", "second", "level with first"]
+    if not any(line[2].text for line in lines):
+        header, lines = header[:2] + header[3:], [line[:2] + line[3:] for line in lines if len(lines) > 1]
+    note = "The last column counts the first method and those that a paired test does not find worse, at 5%."
+    return Table("Summary", header, lines, [note]) if lines else None
+
+
+def _best_first(board: Board) -> list[Variant]:
+    means = board.signed_means(board.metrics[0])
+    return sorted(means, key=means.__getitem__, reverse=True)
+
+
+def _place(board: Board, method: Variant) -> str:
+    if method not in (means := board.signed_means(board.metrics[0])):
+        return shortfall(board, method)
+    place = 1 + sum(mean > means[method] for mean in means.values())
+    return f"{number(board.sample(method, board.metrics[0]).mean)}, place {place} of {len(means)}"
 
 
 def rank_table(standing: Standing) -> Table:
@@ -61,7 +97,7 @@ def ahead_table(intervals: Mapping[Board, Intervals]) -> Table | None:
         if board.against not in means:
             lines.append([Cell(board.title), Cell(shortfall(board, board.against)), Cell(""), Cell("")])
             continue
-        ahead = [one for one in sorted(means, key=means.__getitem__, reverse=True) if means[one] > means[board.against]]
+        ahead = [one for one in _best_first(board) if means[one] > means[board.against]]
         clear = [one for one in ahead if excludes_zero(found.between(one, board.against, metric))]
         own = Cell(f"{board.heading(metric)} {number(board.sample(board.against, metric).mean)}")
         unclear = [one for one in ahead if one not in clear]

@@ -1,6 +1,7 @@
 """The options that tuning chose."""
 
-from causalbench.report.board import Board, grouped
+from causalbench.report.board import Board
+from causalbench.report.labels import grouped
 from causalbench.report.tables.table import Cell, Table
 
 

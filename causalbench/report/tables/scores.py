@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 
-from causalbench.report.board import SECONDS, Board, Sample, grouped
+from causalbench.report.board import SECONDS, Board, Sample
 from causalbench.report.intervals import Intervals, seed_interval
-from causalbench.report.labels import Variant
+from causalbench.report.labels import Variant, grouped
 from causalbench.report.tables import notes
 from causalbench.report.tables.table import Cell, Table, bracketed, deviation, number, significant
 from causalbench.store.rows import PublishedFigure
@@ -77,6 +77,7 @@ def _assemble(
         published.note: bool(published.note),
         notes.MISSING: any(notes.MISSING_MARK in cell.remark for cell in cells),
         notes.REFUSED: any(notes.REFUSED_MARK in cell.remark for cell in cells),
+        notes.ELSEWHERE: any(notes.ELSEWHERE_MARK in cell.remark for cell in cells),
         notes.LOWER: "↓" in "".join([title, *header]),
         notes.UNDEFINED: any(cell.text == "n/a" for cell in cells),
     }
@@ -127,7 +128,8 @@ def _seconds(board: Board, method: Variant, case: Variant | None = None) -> Cell
     sample = board.sample(method, SECONDS, case)
     if not sample.flat:
         return Cell("")
-    return Cell(significant(sample.mean, 2) if sample.mean >= 0.01 else "<0.01", value=sample.mean)
+    text = significant(sample.mean, 2) if sample.mean >= 0.01 else "<0.01"
+    return Cell(text, remark=notes.ELSEWHERE_MARK * board.timed_elsewhere(method), value=sample.mean)
 
 
 def _cited(figure: PublishedFigure) -> str:

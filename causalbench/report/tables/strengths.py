@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from causalbench.report.board import SECONDS, Board, grouped
-from causalbench.report.labels import Variant, by_name, telling_options
+from causalbench.report.board import SECONDS, Board
+from causalbench.report.labels import Variant, by_name, grouped, telling_options
 from causalbench.report.strengths import MAX_NAMED, Found
 from causalbench.report.tables.notes import MISSING
 from causalbench.report.tables.scores import absent, missing_count

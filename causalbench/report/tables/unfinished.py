@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable
 
-from causalbench.report.board import Board, grouped
-from causalbench.report.labels import case_of, method_of
+from causalbench.report.board import Board
+from causalbench.report.labels import case_of, grouped, method_of
 from causalbench.report.tables.table import Cell, Table
 
 STATUS_WORDS = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
