@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.roles import Roles
-from causalbench.userdata.readers.table import Dialect
+from causalbench.userdata.readers.table import Dialect, Roles
 
 TRIALS, STEPS, VARIABLES = 20_000, 10, 5
 

@@ -22,7 +22,7 @@ from causalbench.toolkit.effects.equation import Equations
 from causalbench.toolkit.prepare.kinds import checked_kinds
 from causalbench.toolkit.prepare.pipeline import prepare
 from causalbench.toolkit.prepare.prepared import Prepared
-from causalbench.userdata.readers.trials import Roles
+from causalbench.userdata.readers.table import Roles
 from causalbench.userdata.screening.knowledge import Knowledge
 from causalbench.userdata.screening.recording import Recording
 from causalbench.userdata.screening.series import Screened, screen

@@ -76,5 +76,5 @@ def _without_redundant(recording: "Recording") -> "Recording":
 def _columns(data: Any, dialect: "Dialect") -> list[str]:
     from causalbench.userdata.readers.files import read_file
 
-    in_files = [name for path in files_among(data) for table in read_file(path, dialect) for name in table.names]
+    in_files = [name for path in files_among(data) for name in read_file(path, dialect).names]
     return in_files or [str(name) for name in getattr(data, "columns", ())]

@@ -17,8 +17,7 @@ from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
 from causalbench.userdata.readers.levels import in_level_order, read_levels, recode
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.trials import Roles
+from causalbench.userdata.readers.table import Dialect, Roles, Table
 from causalbench.userdata.screening.recording import Recording
 
 _MOST_CONDITIONS = 10
@@ -127,12 +126,11 @@ def _in_users_order(column: pd.Series, codes: np.ndarray, labels: list[str]) -> 
 def _one_table(data: Any, dialect: Dialect) -> Table:
     if isinstance(data, pd.DataFrame):
         return frame_table(data, "the data frame")
-    tables = read_file(Path(data), dialect) if isinstance(data, str | os.PathLike) else []
-    if len(tables) != 1:
+    if not isinstance(data, str | os.PathLike):
         raise InputError(
             "--condition names a column, so it needs one table: a data frame, or a file with named columns"
         )
-    return tables[0]
+    return read_file(Path(data), dialect)
 
 
 def _steps(subjects: np.ndarray, cells: np.ndarray) -> np.ndarray:

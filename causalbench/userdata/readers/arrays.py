@@ -1,137 +1,164 @@
-"""NumPy files, and the table among named arrays. Nothing is ever unpickled."""
+"""NumPy and MATLAB files: the table among their arrays, and the order of its axes. Nothing is ever unpickled."""
 
+import contextlib
 import math
-from collections.abc import Mapping, Sequence
+import re
+import warnings
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causalbench.data.calendar import Calendar
-from causalbench.errors import InputError, unknown
+from causalbench.errors import InputError
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.axes import arrange
-from causalbench.userdata.readers.table import Dialect, Piece, Table
+from causalbench.userdata.readers.table import Dialect, Table, choose, places
 from causalbench.userdata.screening.limits import check_bytes, check_shape, check_values
 
+_ORDER = ("trials", "steps", "variables")
+_SYNONYMS = {"epochs": "trials", "time": "steps", "samples": "steps", "channels": "variables"}
+_BEYOND_CHANCE = 40
+"""A squared correlation this many times its usual size has a chance of 1e-9."""
 
-def read_npy(path: Path, source: str, dialect: Dialect) -> list[Table]:
-    return [_table(np.load(path, mmap_mode="r", allow_pickle=False), source, dialect.axes)]
+
+def read_npy(path: Path, source: str, dialect: Dialect) -> Table:
+    return _matrix_table(np.load(path, mmap_mode="r", allow_pickle=False), source, dialect.axes, [])
 
 
-def read_npz(path: Path, source: str, dialect: Dialect) -> list[Table]:
+def read_npz(path: Path, source: str, dialect: Dialect) -> Table:
     with np.load(path, allow_pickle=False) as archive:
-        names = [name for name in archive if dialect.sheet in (None, name)]
-        if dialect.sheet is not None and not names:
-            raise InputError(f"{source}: {unknown('array', dialect.sheet, archive)}")
-        members = [member for member in archive.zip.infolist() if member.filename.removesuffix(".npy") in names]
-        check_bytes(sum(member.file_size for member in members), f"{source}, unpacked,")
-        for member in members:
-            with archive.zip.open(member) as file:
-                _check_header(file, source)
-        arrays = {name: archive[name] for name in names}
-    return [choose_table(arrays, source, dialect.axes)]
+        names = choose("array", archive, dialect.sheet, source)
+        check_bytes(sum(archive.zip.getinfo(f"{name}.npy").file_size for name in names), f"{source}, unpacked,")
+        return _choose_table({name: archive[name] for name in names}, source, dialect.axes)
 
 
-def _check_header(file: IO[bytes], source: str) -> None:
-    version = np.lib.format.read_magic(file)
-    read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    check_values(math.prod(read(file)[0]), source)
+def read_mat(path: Path, source: str, dialect: Dialect) -> Table:
+    import pymatreader
+
+    with contextlib.suppress(TypeError):  # An object has no shape, and SciPy then lists nothing.
+        shapes = [shape for name, shape, kind in pymatreader.whosmat(path) if kind != "sparse"]
+        check_bytes(8 * sum(map(math.prod, shapes)), f"{source}, unpacked,")
+    # The library warns of each object, and the one notice below says the same.
+    with warnings.catch_warnings(action="ignore"):
+        content = pymatreader.read_mat(path)
+    fields = dict(field for name, value in content.items() if name[:2] != "__" for field in _fields(name, value))
+    names = choose("array", fields, dialect.sheet, source)
+    arrays = {name: array for name in names if (array := fields[name]) is not None}
+    if len(arrays) < len(names):
+        notice(f"{source}: left out MATLAB objects (strings, tables, dates, functions) and sparse matrices")
+    return _choose_table(arrays, source, dialect.axes)
 
 
-def choose_table(arrays: Mapping[str, np.ndarray], source: str, axes: str | None) -> Table:
-    """The one matrix or cell array of trials; or else the longest vectors, as columns."""
-    numeric = {name: array for name, array in arrays.items() if array.dtype.kind in "biufcM" and array.size > 1}
-    vectors = {name: array.ravel() for name, array in numeric.items() if array.size in array.shape}
-    matrices = {
-        name: array
-        for name, array in arrays.items()
-        if (name in numeric and name not in vectors) or _is_trials(array) or (array.dtype.names and array.size > 1)
-    }
+def _fields(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:
+    """The array, or if it is a struct then its fields, named as in `EEG.data`. What is neither is None."""
+    if name == "None" or (isinstance(value, dict) and "function_handle" in value):  # Objects have no name.
+        yield name, None
+    elif isinstance(value, dict):
+        for field in sorted(value):
+            yield from _fields(f"{name}.{field}", value[field])
+    elif isinstance(value, list):
+        yield name, np.fromiter(value, object)
+    else:
+        yield name, np.asarray(value) if type(value) is np.ndarray or np.isscalar(value) else None
+
+
+def _choose_table(arrays: Mapping[str, np.ndarray], source: str, axes: str | None) -> Table:
+    """The one matrix or cell array of trials, with the names and vectors beside it; or else the longest vectors."""
+    numeric = {name: array for name, array in arrays.items() if array.dtype.kind in "biufcMV" and array.size > 1}
+    vectors = {name: one.ravel() for name, one in numeric.items() if one.size in one.shape and not one.dtype.names}
+    matrices = [name for name, one in arrays.items() if (name in numeric and name not in vectors) or _is_trials(one)]
     if len(matrices) > 1:
         raise InputError(f"{source} holds the arrays {listed(matrices)}; choose one with --array")
+    if not numeric and not matrices:
+        raise InputError(f"{source} holds no array of numbers; save a full matrix, or in MATLAB use writetable")
+    texts = {name: [*one.flat] for name, one in arrays.items() if all(isinstance(cell, str) for cell in one.flat)}
     if matrices:
-        (name, matrix), *_ = matrices.items()
-        texts = {label: _as_texts(array) for label, array in arrays.items()}
-        if _is_trials(matrix):
-            table = _trials_table(list(matrix.flat), source, axes)
-        else:
-            table = _table(matrix, source, axes, [len(some) for some in texts.values() if len(set(some)) == len(some)])
-        table, used = _with_companions(table, texts, vectors)
-        if others := [other for other in arrays if other not in (name, *used)]:
-            notice(f"{source}: read {name!r} and left out {listed(others)}")
-        return table
-    if not vectors:
-        raise InputError(f"{source} holds no array of numbers; save a matrix with one column a variable")
-    longest = max(map(len, vectors.values()))
-    columns = {name: vector for name, vector in vectors.items() if len(vector) == longest}
-    if others := [name for name in vectors if name not in columns]:
-        notice(f"{source}: left out {listed(others)}, shorter than the other arrays")
-    check_shape(longest, len(columns), source)
-    names = [name.rpartition(".")[2] for name in columns]
-    return Table(pd.DataFrame(columns, index=range(1, longest + 1)), names, source)
-
-
-def _with_companions(
-    table: Table, texts: Mapping[str, list[str]], vectors: Mapping[str, np.ndarray]
-) -> tuple[Table, list[str]]:
-    """The table with the names and the further columns that are stored beside it, and the arrays that gave these."""
-    labels = [name for name, some in texts.items() if len(some) == len(table.names) == len(table.unnamed)]
-    if len(labels) == 1:
-        table = Table(table.cells, texts[labels[0]], table.source, pieces=table.pieces)
+        counts = [len(some) for some in texts.values() if len(set(some)) == len(some)]
+        table = _matrix_table(arrays[matrices[0]], source, axes, counts)
     else:
-        labels = []
-    beside = [name for name, vector in vectors.items() if len(table.pieces) == 1 and len(vector) == len(table.cells)]
-    if beside:
-        added = pd.DataFrame({name: vectors[name] for name in beside}, index=table.cells.index)
-        names = [*table.names, *(name.rpartition(".")[2] for name in beside)]
-        table = Table(pd.concat([table.cells, added], axis=1), names, table.source)
-    return table, labels + beside
-
-
-def _as_texts(array: np.ndarray) -> list[str]:
-    """The strings of a text array or of a MATLAB cell array, and none for any other array."""
-    if array.dtype.kind not in "UO":
-        return []
-    cells = [np.asarray(cell) for cell in array.flat]
-    return [cell.item() for cell in cells] if all(cell.dtype.kind == "U" and cell.size == 1 for cell in cells) else []
+        table = Table(pd.DataFrame(index=range(max(map(len, vectors.values())))), [], source)
+    labels = [name for name, some in texts.items() if len(some) == len(table.names) == len(table.unnamed)]
+    names = texts[labels[0]] if len(labels) == 1 else [None if name in table.unnamed else name for name in table.names]
+    beside = [name for name, vector in vectors.items() if len(vector) == len(table.cells)]
+    if others := [name for name in arrays if name not in (*matrices, *beside, *labels[: len(labels) == 1])]:
+        notice(f"{source}: read {listed(matrices + beside)} and left out {listed(others)}")
+    check_shape(len(table.cells), len(names) + len(beside), source)
+    cells = pd.concat([table.cells, pd.DataFrame({name: vectors[name] for name in beside}, table.cells.index)], axis=1)
+    return Table(cells, [*names, *(name.rpartition(".")[2] for name in beside)], source)
 
 
 def _is_trials(array: np.ndarray) -> bool:
     """Whether this is a MATLAB cell array of matrices."""
-    is_cells = array.dtype == object and array.size > 0
-    return is_cells and all(np.ndim(cell) == 2 and cell.dtype.kind in "biuf" for cell in array.flat)
+    cells = array.flat if array.dtype == object and array.size else [None]
+    return all(isinstance(cell, np.ndarray) and cell.ndim == 2 and cell.dtype.kind in "biuf" for cell in cells)
 
 
-def _table(array: np.ndarray, source: str, axes: str | None, name_counts: Sequence[int] = ()) -> Table:
-    if array.dtype.names and array.ndim == 1:
-        check_shape(len(array), len(array.dtype.names), source)
-        return Table(pd.DataFrame(np.array(array), index=range(1, len(array) + 1)), array.dtype.names, source)
-    if array.ndim not in (2, 3) or array.size == 0:
-        raise InputError(f"{source} has shape {array.shape}; it needs (steps, variables) or (trials, steps, variables)")
+def _matrix_table(array: np.ndarray, source: str, axes: str | None, name_counts: list[int]) -> Table:
     check_values(array.size, source)
-    array = arrange(array, axes, source, name_counts)
-    steps, columns = array.shape[-2:]
-    check_shape(array.size // columns, columns, source)
-    return _matrix_table(array.reshape(-1, columns), [steps] * (array.size // (steps * columns)), source)
+    if array.dtype.names and array.ndim == 1:
+        return Table(pd.DataFrame(np.array(array)), array.dtype.names, source)
+    if _is_trials(array):
+        trials = [_arrange(trial, axes, source) for trial in array.flat]
+    elif array.ndim in (2, 3) and array.size:
+        array = _arrange(array, axes, source, name_counts)
+        trials = list(np.asarray(array)) if array.ndim == 3 else [array]
+    else:
+        raise InputError(f"{source} has shape {array.shape}; it needs (steps, variables) or (trials, steps, variables)")
+    if len(widths := {trial.shape[1] for trial in trials}) > 1:
+        raise InputError(f"{source}: the trials differ in width; if a column is a step, give --axes variables,steps")
+    rows = Calendar.of_trials([len(trial) for trial in trials])
+    check_shape(len(rows), max(widths), source)
+    origins = [f"{source}, {f'trial {number + 1}, ' * (len(trials) > 1)}row" for number in range(len(trials))]
+    cells = pd.DataFrame(np.concatenate(trials), places(origins, rows.steps + 1, rows.trials))
+    return Table(cells, [None] * max(widths), source)
 
 
-def _trials_table(trials: Sequence[np.ndarray], source: str, axes: str | None) -> Table:
-    trials = [arrange(trial, axes, source) for trial in trials]
-    if len(widths := {trial.shape[1] for trial in trials}) > 1 or not all(trial.size for trial in trials):
-        raise InputError(
-            f"{source} has trials of {min(widths)} to {max(widths)} columns, or an empty one; all need the same "
-            "variables, and --axes variables,steps says that a row is a variable"
-        )
-    lengths = [len(trial) for trial in trials]
-    check_shape(sum(lengths), widths.pop(), source)
-    return _matrix_table(np.concatenate(trials), lengths, source)
+def _arrange(array: np.ndarray, axes: str | None, source: str, name_counts: Collection[int] = ()) -> np.ndarray:
+    """The array as (steps, variables) or (trials, steps, variables). Lists of names have `name_counts` entries."""
+    if axes is not None:
+        given, needed = [_SYNONYMS.get(word, word) for word in re.findall(r"\w+", axes.lower())], _ORDER[-array.ndim :]
+        if sorted(given) != sorted(needed):
+            raise InputError(f"{source} has shape {array.shape}, so --axes must be {','.join(needed)} in some order")
+        return array.transpose([given.index(axis) for axis in needed])
+    if array.ndim == 3 and array.shape[2] not in name_counts and array.dtype.kind in "biuf":
+        if (likeliest := _likeliest_order(array, name_counts)) != (usual := ",".join(_ORDER)):
+            fix = f"say which with --axes {likeliest} or --axes {usual}"
+            raise InputError(f"{source} has shape {array.shape}, and its axes do not look like {usual}; {fix}")
+        trials, steps, variables = array.shape
+        notice(f"{source}: read {trials:,} trials of {steps:,} steps of {variables:,} variables; --axes changes this")
+    return array
 
 
-def _matrix_table(matrix: np.ndarray, lengths: Sequence[int], source: str) -> Table:
-    # pandas takes only the machine's own byte order.
-    own = np.array(matrix, matrix.dtype.newbyteorder("="))
-    cells = pd.DataFrame(own, index=Calendar.of_trials(lengths).steps + 1, copy=False)
-    pieces = [Piece(f"{source}, trial {number}", rows) for number, rows in enumerate(lengths, 1)]
-    return Table(cells, [None] * matrix.shape[1], source, pieces=pieces)
+def _likeliest_order(array: np.ndarray, name_counts: Collection[int]) -> str:
+    """Time is smooth, and variables are related where trials are not. A corner of the array is enough to tell."""
+
+    def corner(*order: int) -> np.ndarray:
+        return np.nan_to_num(array.transpose(order)[:24, :2000, :24].astype(float), posinf=0, neginf=0)
+
+    def roughness(axis: int) -> float:
+        sample = corner((axis + 1) % 3, axis, (axis + 2) % 3)
+        return np.mean(np.diff(sample, axis=1) ** 2) / sample.var(axis=1, ddof=1).mean() if sample.shape[1] > 1 else 2
+
+    with np.errstate(all="ignore"):
+        longest = int(np.argmax(array.shape))
+        time = longest if roughness(longest) < 0.7 * roughness(1) else 1
+        trials, variables = (axis for axis in range(3) if axis != time)
+        of_trials, usual = _relatedness(corner(variables, time, trials))
+        are_related = of_trials > max(_BEYOND_CHANCE * usual, 4 * _relatedness(corner(trials, time, variables))[0])
+    if are_related or (array.shape[trials] in name_counts and array.shape[variables] not in name_counts):
+        trials, variables = variables, trials
+    return ",".join(_ORDER[(trials, time, variables).index(axis)] for axis in range(3))
+
+
+def _relatedness(sample: np.ndarray) -> tuple[float, float]:
+    """The largest squared correlation of changes in two slices of the last axis, and the usual one at long lags."""
+    changes, (steps, slices) = np.diff(sample, axis=1), sample.shape[1:]
+    if slices < 2 or steps <= 20:
+        return 0, 1
+    changes = np.nan_to_num(changes / np.sqrt((changes**2).sum(axis=(0, 1))))
+    lags = [0, 1, 2, 3, *range(steps // 4, steps // 2, 1 + steps // 80)]
+    products = [np.tensordot(changes, np.roll(changes, lag, axis=1), ((0, 1), (0, 1))) for lag in lags]
+    squared = np.array(products)[:, ~np.eye(slices, dtype=bool)] ** 2
+    return squared[:4].max(), squared[4:].mean()

@@ -1,75 +1,130 @@
-"""A day in some columns and the time of day in others."""
+"""A time that is spread over several columns: a calendar, a day with its hour, or a diary's day and prompt."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from causalbench.notices import listed, notice
-from causalbench.userdata.readers.calendar import find_calendar
-from causalbench.userdata.readers.counters import NUMBERED, read_counts
-from causalbench.userdata.readers.dates import holds_dates, mostly, read_dates
-from causalbench.userdata.readers.spellings import CLOCK
-from causalbench.userdata.readers.steps import share_even
-from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.times import DAY, Clock, checked, read_clock
+from causalbench.userdata.readers.counters import NUMBERED
+from causalbench.userdata.readers.dates import read_dates, to_seconds
+from causalbench.userdata.readers.numbers import as_numbers, holds_numbers
+from causalbench.userdata.readers.rows import DAY, share_even
+from causalbench.userdata.readers.spellings import CLOCK, MONTHS, as_text, mostly
+from causalbench.userdata.readers.table import Table
 
 DAY_NAME = re.compile(
     rf"(?:(?:study|diary|esm|ema|obs|n)[ _.]?)?(?:day|tag|dag|jour|d[ií]a)(?:[ _.](?:of|in)[ _.]study|{NUMBERED})"
 )
+# The names of each part and its range. A name is not enough: min may be a minimum.
+_PARTS = {
+    "year": ("year|yr|yy|yyyy|jahr", 1000, 2300),
+    "quarter": ("quarter|qtr|qrt|q|quartal", 1, 4),
+    "month": ("months?|mo|mon|mm|monat", 1, 12),
+    "day": ("day|dy|dd|da|tag", 1, 31),
+    "day of year": ("doy|jday|day|day[ _]?of[ _]?year|julian[ _]?day", 1, 366),
+    "minute": ("minutes?|min|mi|mn|mm", 0, 59),
+    "second": ("seconds?|sec|ss|sekunde", 0, 60),
+}
 _HOUR_NAME = re.compile(
     r"(?:hours?|hh|hhmm(?:ss)?|hrmn|stunde|uur|hora|heure|(?P<vague>h|hr|he|time|zeit|uhrzeit|tijd))"
     r"(?:[ _]?(?:ending|beginning|of[ _]?day|utc|lst|local|\(.*\)))?"
 )
-_MINUTE_NAME = re.compile("minutes?|min|mi|mn|mm")
+_PROMPT_NAME = re.compile(
+    r"(?:(?:day|daily|esm|ema|settlement|trading)[ _.]?)?(?:(?P<sure>beep|prompt|ping|notification|occasion)|signal|obs"
+    r"|observation|measurement|assessment|survey|questionnaire|moment|trigger|alarm|entry|report|session|block|wave"
+    r"|slot|period|interval|time[ _]?point|time[ _]?of[ _]?day|messzeitpunkt|time|t|ema|esm)"
+    rf"(?:{NUMBERED}|[ _]?(?:of|in|within|per)[ _]?day)"
+)
+_PARTS_OF_DAY = {"morning": 1, "noon": 2, "midday": 2, "afternoon": 3, "evening": 4, "bedtime": 5, "night": 5}
+SLOTS = (24, 48, 96, 144, 288)
+"""So many numbered parts fill a day, and leave no night."""
 
 
-def find_days(table: Table, names: Sequence[str]) -> list[list[str]]:
-    """The ways in which these columns give the day: a date, a calendar that ends in days, or the day's number."""
-    calendar = find_calendar(table)
-    dates = [name for name in names if holds_dates(table.cells[name])]
-    parts = [*calendar.values()] if [*calendar][-1:] in (["day"], ["day of year"]) else []
-    named = (name for name in names if DAY_NAME.fullmatch(name.lower()) and name not in (*dates, *calendar.values()))
-    numbers = [name for name in named if np.isfinite(read_counts(table, name)).mean() > 0.9]
-    return [columns for columns in (dates[:1], parts, numbers[:1]) if columns]
+def find_calendar(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """The column of each part, from the year down to at most the day. A year alone is no calendar."""
+    for order in (("year", "month", "day"), ("year", "day of year"), ("year", "month"), ("year", "quarter")):
+        if len(found := _find_parts(table, names, order)) == len(order):
+            return found
+    return {}
+
+
+def read_calendar(table: Table, columns: dict[str, str]) -> np.ndarray:
+    parts = pd.DataFrame({"month": 1, "day": 1} | {part: read_numbered(table, name) for part, name in columns.items()})
+    if "quarter" in parts:
+        parts["month"] = 3 * parts.pop("quarter") - 2
+    days = parts.pop("day of year").to_numpy() - 1 if "day of year" in parts else 0
+    return to_seconds(parts) + DAY * days
+
+
+def _find_parts(table: Table, names: Sequence[str], order: Sequence[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for part in order:
+        pattern, low, high = _PARTS[part]
+        named = (name for name in names if re.fullmatch(pattern, name.lower()) and name not in found.values())
+        fitting = [name for name in named if np.isin(read_numbered(table, name), range(low, high + 1)).mean() > 0.9]
+        if not fitting:
+            break
+        found[part] = fitting[0]
+    return found
+
+
+def read_numbered(table: Table, name: str) -> np.ndarray:
+    """Also labels such as March, Q3, evening, "Day 3" and the hour "03 - 04"."""
+    if holds_numbers(table.cells[name]):
+        return as_numbers(table, name)
+    text = as_text(table.cells[name]).str.lower()
+    numbers = text.str.extract(r"^[a-z_ ]*(\d+)(?: ?- ?\d\d?)?$")[0].astype("Float64")
+    return text.map(MONTHS | _PARTS_OF_DAY).astype("Float64").fillna(numbers).to_numpy(float, na_value=np.nan)
 
 
 def find_time_of_day(table: Table, names: Sequence[str]) -> list[str]:
-    """A column of clock times or of hours, perhaps with one of minutes."""
-    for name in names:
-        if mostly(CLOCK, table.cells[name]):
-            return [name]
+    """A column of clock times or of hours, perhaps with those of minutes and seconds."""
+    if clocks := [name for name in names if mostly(CLOCK, table.cells[name])]:
+        return clocks[:1]
     named = {name: found for name in names if (found := _HOUR_NAME.fullmatch(name.lower()))}
     for name in sorted(named, key=lambda name: bool(named[name]["vague"])):
-        seconds = _read_hours(table, name)
-        if np.isfinite(seconds).any() and (not named[name]["vague"] or _fills_day(seconds)):
-            minutes = (one for one in names if _MINUTE_NAME.fullmatch(one.lower()))
-            return [name, *[one for one in minutes if np.isin(read_counts(table, one), range(60)).all()][:1]]
+        times = np.unique(read_time_of_day(table, [name]))
+        # HR may be a heart rate, and the time may count seconds or prompts. Those do not run evenly through a day.
+        fills_day = np.ptp(times) >= DAY / 2 and share_even(np.diff(times)) > 0.7
+        if np.isfinite(times).any() and (fills_day or not named[name]["vague"]):
+            return [name, *_find_parts(table, names, ("minute", "second")).values()]
     return []
 
 
-def _fills_day(seconds: np.ndarray) -> bool:
-    """HR may be a heart rate, and the time may count seconds or prompts. Those do not run evenly through a day."""
-    times = np.unique(seconds)
-    return bool(np.ptp(times) >= DAY / 2 and share_even(np.diff(times)) > 0.7)
-
-
-def read_day_and_time(table: Table, day: list[str], within: list[str], dialect: Dialect) -> Clock:
-    if mostly(CLOCK, table.cells[within[0]]):
-        seconds = read_dates(table.cells[within[0]], None, table.source)
-    else:
-        seconds = _read_hours(table, within[0]) + sum(60 * read_counts(table, name) for name in within[1:])
-        notice(f"{table.source}: read {listed(day)} as the day and {listed(within)} as the time of day")
-    days = read_clock(table, day, dialect)
-    return checked(table, Clock(day + within, days.times * (1 if days.dated else DAY) + seconds, days.dated))
-
-
-def _read_hours(table: Table, name: str) -> np.ndarray:
-    """13.5, 1330 or 133000 in seconds; all NaN unless the whole column has one of these forms."""
-    numbers = read_counts(table, name)
-    top = np.fmax.reduce(numbers)
+def read_time_of_day(table: Table, columns: Sequence[str]) -> np.ndarray:
+    """In seconds. Hours are 13.5, 1330 or 133000, and all NaN unless the whole column has one of these forms."""
+    if mostly(CLOCK, table.cells[columns[0]]):
+        return read_dates(table.cells[columns[0]], None, table.source)
+    numbers, *finer = (read_numbered(table, name) for name in columns)
+    if (top := np.fmax.reduce(numbers)) <= 24:
+        return 3600 * numbers + sum(unit * part for unit, part in zip((60, 1), finer, strict=False))
     hours, rest = np.divmod(numbers * (100 if top <= 2400 else 1), 10_000)
     minutes, seconds = np.divmod(rest, 100)
-    if top > 24 and (not 100 <= top <= 240_000 or (minutes > 59).any() or (seconds > 59).any()):
-        return np.full(len(numbers), np.nan)
-    return np.where(numbers < 0, np.nan, 3600 * numbers if top <= 24 else 3600 * hours + 60 * minutes + seconds)
+    is_clock = 100 <= top <= 240_000 and not ((minutes > 59) | (seconds > 59)).any()
+    return np.where(is_clock, 3600 * hours + 60 * minutes + seconds, np.nan)
+
+
+def find_prompts(names: Sequence[str]) -> dict[str, bool]:
+    """The names that may mean a prompt, and whether they do even where nothing else points to a diary."""
+    return {name: bool(found["sure"]) for name in names if (found := _PROMPT_NAME.fullmatch(name.lower()))}
+
+
+def number_prompts(table: Table, name: str, days: np.ndarray | None, trials: np.ndarray) -> pd.DataFrame | None:
+    """Each row's `day` and its `place` in it, from 0. Without `days`, one begins wherever the count starts again."""
+    counts, sure = pd.Series(read_numbered(table, name)), find_prompts([name])[name]
+    places = counts.rank(method="dense") - 1
+    rises = places.groupby(trials).diff()
+    if days is None and sure and places.max() > 1 and (rises == 1).mean() > 0.5 and (rises < 0).mean() > 0.02:
+        days = (rises <= 0).groupby(trials).cumsum().to_numpy(float)
+    if days is None or (counts % 1 != 0).mean() > 0.1:
+        return None
+    by_day = places.groupby([trials, days])
+    per_day, rises = by_day.nunique(), rises[pd.Series(days).groupby(trials).diff() == 0]
+    # A long table has each prompt several times, and a shuffled one has them in no order.
+    in_order = (rises >= 0 if sure else rises > 0).mean() > 0.9
+    if per_day.median() < 2 or not (in_order or per_day.sum() > 0.98 * len(places)):
+        return None
+    runs_on = places.max() + 1 >= 2 * per_day.max()
+    is_prompt = sure or (not runs_on and places.max() + 1 in (*range(24), *SLOTS))
+    return pd.DataFrame({"day": days, "place": places - runs_on * by_day.transform("min")}) if is_prompt else None

@@ -1,28 +1,27 @@
-"""CSV, TSV and whitespace tables."""
+"""CSV, TSV and whitespace tables, alone or stacked under repeated headers."""
 
+import codecs
 import csv
 import io
 import re
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.userdata.readers.layout import PROBE_ROWS, Layout, find_headings, find_layout, note_no_header, trim
-from causalbench.userdata.readers.sections import MOST_NOTES, Section, find_sections, gather
-from causalbench.userdata.readers.spellings import MISSING, decimal_mark, kind_of, tidy
-from causalbench.userdata.readers.table import Dialect, Table
+from causalbench.notices import notice
+from causalbench.userdata.readers.layout import Layout, find_layout, is_note, may_lack_header, read_headings
+from causalbench.userdata.readers.levels import spell
+from causalbench.userdata.readers.spellings import MISSING, VALUES, decimal_mark, kind_of, tidy
+from causalbench.userdata.readers.table import Dialect, Table, end_to_end, places
 from causalbench.userdata.screening.limits import check_shape
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PROBE = 1000
+"""The header is looked for in this many lines."""
 _SPACES = " "
 _IDENTIFIER = re.compile(r"0\d{4,}")
 """A number such as a gauge's, whose leading zero belongs to its name."""
@@ -32,117 +31,70 @@ _COMMON_MISSING = ["NA", "NaN", "nan", "null", "NULL", *(mark for mark in MISSIN
 
 
 @dataclass(frozen=True)
-class _Text:
-    path: Path
-    source: str
-    encoding: str
+class Text:
+    lines: Sequence[str]
     separator: str
+    source: str
+    line_word: str = "line"
 
-    def lines(self) -> Generator[str, None, None]:
-        with self.path.open(encoding=self.encoding) as file:
-            yield from file
+    def rows(self, start: int, stop: int) -> list[list[str]]:
+        """One row a line. The lines that continue a quoted cell give empty rows."""
+        lines = self.lines[start:stop]
+        if self.separator == _SPACES:
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        rows: list[list[str]] = []
+        for row in reader:
+            rows += [row] + [[]] * (reader.line_num - len(rows) - 1)
+        return rows
 
+    def row(self, index: int) -> list[str]:
+        return self.rows(index, index + 1)[0]
 
-class _Stream(io.RawIOBase):
-    """Lines as a file, which is what pandas reads. Given more than it asks for, it copies the surplus at every read."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self._waiting = lines, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._waiting.readinto(buffer):
-            return count
-        self._waiting = io.BytesIO("".join(islice(self._lines, PROBE_ROWS)).encode())
-        return self._waiting.readinto(buffer)
-
-
-def read_delimited(path: Path, source: str, dialect: Dialect) -> list[Table]:
-    text = _Text(path, source, _encoding(path, source), _SPACES)
-    probe = _probe(text.lines())
-    text = replace(text, separator=_find_separator(probe))
-    rows = _split(probe, text.separator)
-    check_shape(0, max(map(len, rows), default=0), source)
-    sections = _find_sections(text, probe, find_layout(rows, source, dialect.header, quiet=True))
-    tables, position = [], 0
-    with closing(text.lines()) as lines:
-        for section in sections:
-            own = islice(lines, section.rows.start - position, section.rows.stop - position)
-            tables.append(_read_section(text, own, section, dialect))
-            position = section.rows.stop
-    return gather(tables, sections)
+    def place(self, index: int) -> str:
+        return f"{self.source}, {self.line_word} {index + 1}"
 
 
-def _probe(lines: Iterator[str]) -> list[str]:
-    return [line.lstrip("\ufeff") for line in islice(lines, PROBE_ROWS)]
+def read_delimited(path: Path, source: str, dialect: Dialect) -> Table:
+    lines = read_lines(path, source)
+    return read_text(Text(lines, _find_separator(lines[:_PROBE]), source), dialect)
 
 
-def _find_sections(text: _Text, probe: Sequence[str], layout: Layout) -> list[Section]:
-    """In one pass, which keeps only the lines that may be a header or a note."""
-    header = "" if layout.header is None else probe[layout.header]
-    first_name = re.match(r"\W*\w+\W", header)
-    openings = (first_name[0], "\ufeff" + first_name[0]) if first_name else ()
-    kept, alike = dict(enumerate(probe)), []
-    recent: deque[tuple[int, str]] = deque(maxlen=MOST_NOTES + 1)
-    for numbered in enumerate(text.lines()):
-        recent.append(numbered)
-        if numbered[1].startswith(openings) and numbered[0] >= layout.start:
-            alike.append(numbered[0])
-            kept.update(recent)
-            recent.clear()
-    kept.update(recent)
-    count = max(kept) + 1
-    check_shape(count - PROBE_ROWS, 1, text.source)
-
-    def row_at(index: int) -> list[str]:
-        line = kept[index].lstrip("\ufeff")
-        return [line] if line.count('"') % 2 else _split([line], text.separator)[0]
-
-    return find_sections(row_at, count, alike, layout, f"{text.source}, line")
+def read_lines(path: Path, source: str) -> list[str]:
+    """Excel marks UTF-16, and what it saves on Windows without a mark is seldom valid UTF-8."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if marked else [] if b"\0" in start else ["utf-8", "cp1252"]:
+        try:
+            with path.open(encoding=encoding) as file:
+                return [line.lstrip("\ufeff") for line in file]
+        except UnicodeError:
+            continue
+    raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252; save it as a UTF-8 CSV file")
 
 
-def _read_section(text: _Text, lines: Iterator[str], section: Section, dialect: Dialect) -> Table:
-    probe = _probe(lines)
-    rows = _split(probe, text.separator)
-    layout = find_layout(rows, text.source, section.own_header(dialect.header))
-    names = _names(rows, layout, text, section.rows.start, named=bool(dialect.header))
-    sample = [row[:100] for row in rows[layout.start :][:100]]
-    decimal = dialect.decimal or decimal_mark(tidy(cell) for row in sample for cell in row)
-    width = max(layout.width, len(names))
-    # Where 1.234 might be a thousand and more, pandas must leave it as text.
-    in_doubt = decimal is None and text.separator == ";"
-    cells = _parse(
-        text,
-        chain(probe[layout.start :], lines),
-        section.rows.start + layout.start,
-        max(width + 1, len(rows[layout.start])),
-        decimal="," if in_doubt else decimal or ".",
-        as_text={column for row in sample for column, cell in enumerate(row) if _IDENTIFIER.fullmatch(cell)},
-    )
-    cells, headings = trim(cells, find_headings(rows, layout, names), text.source, "line")
-    _refuse_ragged(cells, text, width)
-    return Table(cells, headings, text.source, row_word="line", decimal=decimal)
+def read_text(text: Text, dialect: Dialect) -> Table:
+    probe, count = text.rows(0, _PROBE), len(text.lines)
+    check_shape(count - _PROBE, max(map(len, probe), default=0), text.source)
+    layout = find_layout(probe, text.source, dialect.header)
+    opening = layout.header is not None and re.match(r"\W*\w+\W", text.lines[layout.header])
+    alike = [index for index in range(layout.start, count) if opening and text.lines[index].startswith(opening[0])]
+    repeats = [index for index in alike if not any(kind_of(cell) in VALUES for cell in text.row(index))]
 
-
-def _encoding(path: Path, source: str) -> str:
-    # A table is no prose: left to judge the language, the library takes UTF-8 minus signs for a DOS code page.
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, steps=1, chunk_size=8, threshold=100).best()
-    if match is None:
-        raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252; save it as a UTF-8 CSV file")
-    return match.encoding
-
-
-def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """One row a line. The lines that continue a quoted cell give empty rows."""
-    if separator == _SPACES:
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows: list[list[str]] = []
-    for row in reader:
-        rows += [row] + [[]] * (reader.line_num - len(rows) - 1)
-    return rows
+    tables, notes, start = [], [], 0
+    for header, following in zip([layout.header or 0, *repeats], [*repeats, count], strict=True):
+        stop = following
+        while stop > 1 + (header if start else layout.start) and _is_note(text, stop - 1, following, layout):
+            stop -= 1
+        if stop > header + 1 or not start:
+            tables.append(_read_table(text, start, stop, header - start + 1 if start else dialect.header, dialect))
+            above = (" ".join(" ".join(text.row(index)).strip("# ").split()) for index in range(start, header))
+            notes.append([*filter(None, above)])
+        start = stop
+    if below := [index for index in range(start, count) if "".join(text.row(index)).strip()]:
+        notice(f"{text.place(below[0])}: left out the notes or totals below the data, from here on")
+    return tables[0] if len(tables) == 1 else _stack(tables, notes)
 
 
 def _find_separator(lines: Sequence[str]) -> str:
@@ -162,47 +114,65 @@ def _find_separator(lines: Sequence[str]) -> str:
     return _SPACES
 
 
-def _names(rows: Sequence[Sequence[str]], layout: Layout, text: _Text, offset: int, *, named: bool) -> list[str]:
-    separator, source = text.separator, text.source
+def _is_note(text: Text, index: int, following: int, layout: Layout) -> bool:
+    if text.lines[index].count('"') % 2:
+        return False  # The end of a cell of several lines.
+    above = "".join(text.lines[max(index - 30, layout.start) : index])
+    return is_note(text.row(index), above, layout, before_header=following < len(text.lines))
+
+
+def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: Dialect) -> Table:
+    rows = text.rows(start, min(stop, start + _PROBE))
+    layout = find_layout(rows, text.source, header)
+    names = _names(text, rows, layout, start, given=bool(header))
+    if not names and header is None and (layout.header is not None or may_lack_header(rows, layout)):
+        notice(f"{text.source}: found no header, so the columns are x0, x1, ...; --header LINE gives the names' line")
+    sample = [row[:100] for row in rows[layout.start :][:100]]
+    decimal = dialect.decimal or decimal_mark(tidy(cell) for row in sample for cell in row)
+    # Where 1.234 might be a thousand and more, pandas must leave it as text.
+    mark = decimal or ("," if text.separator == ";" else ".")
+    identifiers = {column for row in sample for column, cell in enumerate(row) if _IDENTIFIER.fullmatch(cell)}
+    cells = _parse(text, start + layout.start, stop, max(layout.width, len(names)), mark, identifiers)
+    headings = read_headings(rows, layout.header or 0, layout.start, names) + [((), "")] * cells.shape[1]
+    used = [column for column in cells if headings[column][0] or cells[column].notna().any()]
+    parts, units = zip(*(headings[column] for column in used), strict=True)
+    cells = cells[used].set_axis(places([f"{text.source}, {text.line_word}"], cells.index.to_numpy() + 1))
+    return Table(cells, parts, text.source, units, decimal)
+
+
+def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: int, *, given: bool) -> list[str]:
     if layout.header is None:
         return []
-    names = list(rows[layout.header])
-    if separator == _SPACES and names[0] in ("#", "%"):
-        del names[0]
-    names[0] = names[0].removeprefix("# ")
+    first, *others = rows[layout.header]
+    spaced = text.separator == _SPACES
+    names = others if spaced and first in ("#", "%") else [re.sub(r"^# ?(?=\w)", "", first), *others]
     data = [row for row in rows[layout.start :][:20] if len(row) == layout.width]
     needed = max((column + 1 for row in data for column, cell in enumerate(row) if cell.strip()), default=0)
-    # R writes no name above its row labels.
-    if len(names) == needed - 1 and _labels_rows([row[0] for row in data]):
+    # R writes no name above its row labels, which are words or rising numbers.
+    labels = [float(row[0]) if row[0].isdecimal() else np.nan for row in data if kind_of(row[0]) == "number"]
+    if len(names) == needed - 1 and (np.diff(labels) > 0).all():
         return ["", *names]
-    if len(names) < needed or (separator == _SPACES and len(names) > needed):
-        if separator == _SPACES and not named:
-            note_no_header(source)  # The words are those of a title, or names with spaces in them.
-            return []
-        raise InputError(
-            f"{source}: line {offset + layout.header + 1} has {len(names)} names, but the rows have {needed} fields; "
-            "quote any cell that holds the separator, or give the line of the names with --header (0 for none)"
-        )
-    return names
+    if len(names) == needed or (len(names) > needed and not spaced):
+        return names
+    if spaced and not given:
+        return []  # The words are those of a title, or names with spaces in them.
+    raise InputError(
+        f"{text.place(offset + layout.header)} has {len(names)} names, but the rows have {needed} fields; "
+        "quote any cell that holds the separator, or give the line of the names with --header (0 for none)"
+    )
 
 
-def _labels_rows(cells: Sequence[str]) -> bool:
-    if all(cell.isdecimal() for cell in cells):
-        return bool((np.diff([float(cell) for cell in cells]) > 0).all())
-    return all(kind_of(cell) != "number" for cell in cells)
-
-
-def _parse(
-    text: _Text, lines: Iterator[str], start: int, width: int, *, decimal: str, as_text: set[int]
-) -> pd.DataFrame:
-    """The cells of the lines that follow the first `start`, indexed by line."""
-    chunks, rows = [], 0
+def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text: set[int]) -> pd.DataFrame:
+    """The cells of the lines that are not empty, indexed by line."""
+    content = io.BytesIO()
+    content.writelines(map(str.encode, islice(text.lines, start, stop)))
+    content.seek(0)
+    columns = range(max(width + 1, len(text.row(start))))
     try:
-        for chunk in pd.read_csv(
-            _Stream(lines),
+        chunks = pd.read_csv(
+            content,
             sep=r"\s+" if text.separator == _SPACES else text.separator,
-            header=None,
-            names=range(width),
+            names=columns,
             index_col=False,
             decimal=decimal,
             dtype=dict.fromkeys(as_text, object),
@@ -210,44 +180,50 @@ def _parse(
             skip_blank_lines=False,
             keep_default_na=False,
             # A NaN in the first column stays text for now, which tells a missing step from an empty line.
-            na_values=dict.fromkeys(range(width), _COMMON_MISSING) | {0: [""]},
+            na_values=dict.fromkeys(columns, _COMMON_MISSING) | {0: [""]},
             chunksize=_VALUES_PER_CHUNK // width,
             low_memory=False,
-        ):
-            rows += len(chunk)
-            check_shape(rows, width - 1, text.source)
-            chunks.append(chunk)
+        )
+        cells = pd.concat(chunks)
     except pd.errors.ParserError as error:
         if "out of memory" in str(error):
             raise MemoryError from error
         if surplus := re.search(r"in line (\d+), saw", str(error)):
-            raise _too_many_fields(text, start + int(surplus[1])) from None
+            raise _ragged(text, start + int(surplus[1]) - 1, "more") from None
         raise InputError(f"{text.source}: a quotation mark is never closed; remove it, or add the second") from error
-    cells = pd.concat(chunks)
     spans = np.ones(len(cells), int)
-    for _, column in cells.select_dtypes(exclude="number").items():
+    for _, column in cells.select_dtypes(exclude="number").items() if len(cells) < stop - start else ():
         spans += column.astype("string").str.count("\n").to_numpy(int, na_value=0)
-    return cells.set_axis(start + 1 + np.cumsum(spans) - spans)
+    cells = cells.set_axis(start + np.cumsum(spans) - spans)
+    cells = cells[cells.notna().any(axis=1)] if cells[0].hasnans else cells
+
+    # A field too many or too few would move the values after it into the wrong columns.
+    if (is_long := cells.loc[:, width:].notna().any(axis=1)).any():
+        raise _ragged(text, is_long.idxmax(), "more")
+    last = cells[width - 1]
+    if last.notna().any() and (text.separator == _SPACES or last.dtype.kind == "f"):
+        # The last row may be cut short, as a logger leaves it.
+        for index in last.index[:-1][last.isna().to_numpy()[:-1]]:
+            if text.lines[index].count('"') % 2 == 0 and len(text.row(index)) < width:
+                raise _ragged(text, index, "fewer")
+    return cells
 
 
-def _too_many_fields(text: _Text, line: int) -> InputError:
+def _ragged(text: Text, index: int, more_or_fewer: str) -> InputError:
     return InputError(
-        f"{text.source}, line {line} has more fields than the other rows; quote any cell that holds the separator"
+        f"{text.place(index)} has {more_or_fewer} fields than the other rows; quote any cell that holds the separator, "
+        "and write NaN for each gap"
     )
 
 
-def _refuse_ragged(cells: pd.DataFrame, text: _Text, width: int) -> None:
-    """A field too many or too few would move the values after it into the wrong columns."""
-    if (surplus := cells.loc[:, width:].notna().any(axis=1)).any():
-        raise _too_many_fields(text, surplus.idxmax())
-    last = cells.iloc[:, -1]
-    if not last.hasnans or (text.separator != _SPACES and last.dtype.kind != "f") or last.isna().all():
-        return
-    # The last row may be cut short, as a logger leaves it.
-    suspects = set(cells.index[:-1][last.isna()[:-1]])
-    for number, line in enumerate(islice(text.lines(), cells.index[-1]), 1):
-        if number in suspects and line.count('"') % 2 == 0 and len(_split([line], text.separator)[0]) <= last.name:
-            raise InputError(
-                f"{text.source}, line {number} has fewer fields than the other rows; "
-                "write NaN for each gap, or remove it"
-            )
+def _stack(tables: Sequence[Table], notes: Sequence[Sequence[str]]) -> Table:
+    """Each table's title is a column that is fixed in it, such as a site's number, or else a line above it."""
+    shared = [name for name in tables[0].names if all(name in one.names and len(one.cells) > 1 for one in tables)]
+    values = [[spell(table.cells[name])[1] for table in tables] for name in shared]
+    choices = [[own[0] for own in column] for column in values if all(len(own) == 1 for own in column)]
+    choices += [[own[-height] for own in notes] for height in range(min(map(len, notes)), 0, -1)]
+    untitled = [f"table {number + 1}" for number in range(len(tables))]
+    titles = next((titles for titles in choices if len(set(titles)) == len(tables)), untitled)
+    for table, title in zip(tables, titles, strict=True):
+        table.cells = table.cells.rename(index={"": title}, level="title")
+    return end_to_end(tables)

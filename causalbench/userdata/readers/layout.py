@@ -1,30 +1,19 @@
-"""Where the table is among the lines of a text file or the rows of a sheet."""
+"""Where the table is among the rows of a text file or a sheet, and what its columns are called."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
-
-import pandas as pd
+from itertools import accumulate, pairwise
 
 from causalbench.errors import InputError
-from causalbench.notices import notice
-from causalbench.userdata.readers.header import (
-    FEWEST_PERIODS,
-    Heading,
-    find_periods,
-    is_formats,
-    marks_unit,
-    read_headings,
-)
-from causalbench.userdata.readers.spellings import FLAG, VALUES, Kind, kind_of
-from causalbench.userdata.readers.units import is_quantity
-
-PROBE_ROWS = 1000
-"""The header is looked for in this many rows."""
+from causalbench.userdata.readers.spellings import DATE, FLAG, MISSING, VALUES, Kind, is_quantity, is_unit, kind_of
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|count):?")
+_UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.IGNORECASE)
+# 1980 is also written Y1980, X1980 and "1980 [YR1980]".
+_YEAR = re.compile(r"(?:[XYF]|YR|year[ _]?)?((?:1[7-9]|2[01])\d\d)(?: \[YR.*\])?", re.IGNORECASE)
+FEWEST_PERIODS = 5
 
 
 @dataclass(frozen=True)
@@ -38,23 +27,22 @@ class Layout:
     """The columns that mostly hold numbers or dates."""
 
 
-def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, *, quiet: bool = False) -> Layout:
+def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) -> Layout:
     """The header and the first row of data. `header` is the user's word on it: a row counted from 1, or 0 for none."""
     filled = [index for index, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
         raise InputError(f"{source} is empty")
     if header and header - 1 not in filled:
         raise InputError(f"{source}: --header names line {header}, which is empty or not among the first {len(rows)}")
-    if header is None and (across := _find_header_of_periods(rows, filled)) is not None:
+    if header != 0 and (across := _find_header_of_periods(rows, [one for one in filled if one >= (header or 1) - 1])):
         return across
     candidates = [index for index in filled if index >= (header or 0)]
     body = [rows[index] for index in candidates[len(candidates) // 2 :][-40:]]
     width = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    valued = [column for column in range(width) if _holds_values([row[column] for row in body if column < len(row)])]
+    counts = [Counter(kind_of(row[column]) for row in body if column < len(row)) for column in range(width)]
+    valued = [column for column, count in enumerate(counts) if count["number"] + count["date"] > count["word"]]
     if not valued and any(is_quantity(cell) for row in body for cell in row):
-        return find_layout(
-            [["0.0" if is_quantity(cell) else cell for cell in row] for row in rows], source, header, quiet=quiet
-        )
+        return find_layout([["0.0" if is_quantity(cell) else cell for cell in row] for row in rows], source, header)
     if not valued:
         raise InputError(f"{source} has no rows of numbers; it needs one row an observation and one column a variable")
 
@@ -62,7 +50,9 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, 
         return [kind_of(rows[index][column]) if column < len(rows[index]) else "blank" for column in valued]
 
     def has_values(index: int) -> bool:
-        return any(kind in VALUES for kind in kinds(index))
+        # A word in the place of the date opens a note on the columns, such as "Release date" or "Transform:".
+        is_about = valued[0] == 0 and counts[0]["date"] > 0 and kinds(index)[0] == "word"
+        return any(kind in VALUES for kind in kinds(index)) and not is_about
 
     def opens_data(position: int) -> bool:
         index = candidates[position]
@@ -78,18 +68,12 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None, 
     first = next((index for position, index in enumerate(candidates) if opens_data(position)), candidates[-1])
     if header is not None:
         names = header - 1 if header else None
-    elif above := [index for index in filled if index < first and _could_name(rows[index], width)][-5:]:
-        names = max(above, key=lambda index: (not has_values(index), _count_names(rows[index]), index))
+    elif above := [index for index in filled if index < first and _could_name(rows[index], width)][-8:]:
+        names = max(above, key=lambda index: (not has_values(index), _count_names(rows[index], width), index))
     else:
-        names = first if _numbers_the_columns(rows[first], body) else None
+        names = first if _numbers_the_columns(rows[first]) and _has_decimals(body) else None
     if names is not None:
         first = next((index for index in filled if index > names and has_values(index)), first)
-    elif (
-        header is None
-        and not quiet
-        and (first > filled[0] or (_has_decimals(body) and not _has_decimals([rows[first]])))
-    ):
-        note_no_header(source)
     return Layout(names, first, width, valued)
 
 
@@ -98,25 +82,11 @@ def _find_header_of_periods(rows: Sequence[Sequence[str]], filled: Sequence[int]
     for index, below in pairwise(filled[:30]):
         periods = find_periods(rows[index])
         if periods and len(periods) < len(rows[index]) and not find_periods(rows[below]):
-            return Layout(index, below, len(rows[index]), [rows[index].index(name) for name in periods])
+            start = next((one for one in filled if one >= below and any(rows[one][1:])), below)
+            return Layout(index, start, len(rows[index]), [rows[index].index(name) for name in periods])
         if sum(kind_of(cell) == "number" for cell in rows[index]) >= FEWEST_PERIODS:
             break
     return None
-
-
-def find_headings(rows: Sequence[Sequence[str]], layout: Layout, names: Sequence[str]) -> list[Heading]:
-    """The names of the header row, with what the rows around it add."""
-    if layout.header is None or not names:
-        return []
-    around = [rows[layout.header - 1] if layout.header else [], *rows[layout.header + 1 : layout.start]]
-    # Cells line up with the names only in a full row.
-    above, *below = (row if len(row) >= len(names) else [] for row in around)
-    return read_headings(above, names, below)
-
-
-def _holds_values(cells: Sequence[str]) -> bool:
-    kinds = Counter(map(kind_of, cells))
-    return kinds["number"] + kinds["date"] > kinds["word"]
 
 
 def _could_name(row: Sequence[str], width: int) -> bool:
@@ -125,45 +95,108 @@ def _could_name(row: Sequence[str], width: int) -> bool:
     return any(kind_of(cell) == "word" for cell in row) and not is_title and not is_formats(row)
 
 
-def _count_names(row: Sequence[str]) -> float:
-    """Higher for the row of names than for one of groups above it or units below it."""
+def _count_names(row: Sequence[str], width: int) -> float:
+    """Higher for the row of names than for one of groups above it, of units below it, or of prose."""
     words = {cell.strip() for cell in row if kind_of(cell) == "word"}
-    return sum(0.5 if marks_unit(word) or word.endswith(":") else 1 for word in words)
+    surplus = sum(bool(cell.strip()) for cell in row[width + 1 :])
+    return min(width, sum(0.5 if marks_unit(word) or word.endswith(":") else 1 for word in words)) - surplus
 
 
-def _numbers_the_columns(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
-    """Whether the row is the 0, 1, 2, ... that a data frame without names is saved with, above decimal numbers."""
+def _numbers_the_columns(row: Sequence[str]) -> bool:
+    """Whether the row is the 0, 1, 2, ... that a data frame without names is saved with."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    counts_up = len(cells) > 1 and any(cells == [str(first + step) for step in range(len(cells))] for first in (0, 1))
-    return counts_up and _has_decimals(body)
+    return len(cells) > 1 and any(cells == [str(first + step) for step in range(len(cells))] for first in (0, 1))
 
 
 def _has_decimals(rows: Sequence[Sequence[str]]) -> bool:
     return any(re.search(r"\d[.,]\d", cell) for row in rows for cell in row)
 
 
-def note_no_header(source: str) -> None:
-    notice(f"{source}: found no header, so the columns are x0, x1, ...; if a line holds the names, give --header LINE")
+def may_lack_header(rows: Sequence[Sequence[str]], layout: Layout) -> bool:
+    """Whether a header may have been overlooked: rows were passed over, or the first differs from the rest."""
+    is_unlike = _has_decimals(rows[-40:]) and not _has_decimals([rows[layout.start]])
+    return is_unlike or any(map(any, rows[: layout.start]))
 
 
-def trim(cells: pd.DataFrame, names: Sequence[Heading], source: str, word: str) -> tuple[pd.DataFrame, list[Heading]]:
-    """Without empty rows, notes and totals below the data, and columns that have neither a name nor a value."""
-    cells = cells[cells.notna().any(axis=1)] if cells.iloc[:, 0].hasnans else cells
-    tail = [[str(cell).strip() for cell in row.dropna()] for _, row in cells.iloc[1:].tail(30).iterrows()]
-    uses = Counter(cell for row in tail for cell in set(row))
-    end = len(cells) - len(list(takewhile(lambda row: _is_footer(row, uses), reversed(tail))))
-    if end < len(cells):
-        notice(f"{source}: left out the notes or totals below the data, from {word} {cells.index[end]} on")
-    cells = cells.iloc[:end]
-    padded = [*names, *[Heading()] * cells.shape[1]]
-    used = [column for column in range(cells.shape[1]) if padded[column].parts or cells[column].notna().any()]
-    return cells[used], [padded[column] for column in used]
-
-
-def _is_footer(row: Sequence[str], uses: Counter[str]) -> bool:
-    # A word that other rows share is a label, such as the subject Max.
-    words = [cell for cell in row if kind_of(cell) == "word" and uses[cell] == 1 and not is_quantity(cell)]
-    if any(_SUMMARY.fullmatch(word.lower()) for word in words):
+def is_note(row: Sequence[str], above: str, layout: Layout, *, before_header: bool) -> bool:
+    """Whether a row below the data is empty, a note or a total. `above` is the text of the rows before it."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    # NOAA gives its code for missing as a lone number.
+    if not cells or (len(row) == 1 and layout.width > 2):
         return True
-    has_values = any(kind_of(cell) in VALUES or re.fullmatch(rf"[-\d.,]*{FLAG}", cell) for cell in row)
-    return row[0] in words and (row[0].startswith("#") or not has_values)
+    words = [cell for cell in cells if kind_of(cell) == "word" and not is_quantity(cell)]
+    values = sum(kind_of(re.sub(FLAG, "", cell)) in VALUES or is_quantity(cell) for cell in cells)
+    # A word that other rows share is a label, such as the subject Max.
+    if (words and not values) or any(_SUMMARY.fullmatch(word.lower()) and word not in above for word in words):
+        return True
+    is_misshapen = len(row) != layout.width and 2 * values <= len(cells)
+    return cells[0] in words and 0 in layout.valued and (before_header or is_misshapen or cells[0].startswith("#"))
+
+
+def is_formats(row: Sequence[str]) -> bool:
+    """Whether the row gives each field's width and type, as in the RDB files of the US Geological Survey."""
+    cells = [cell.strip().lower() for cell in row]
+    return all(re.fullmatch(r"\d*[sdn]", cell) for cell in cells) and any(re.fullmatch(r"\d+n", one) for one in cells)
+
+
+def find_periods(names: Sequence[str]) -> dict[str, str]:
+    """The names that are years or dates, each in a plain spelling; none if the row is not a header of periods."""
+    periods = {}
+    for name in names:
+        plain = re.sub(r" \[\d{4}\w+\]$", "", name.strip())
+        if DATE.fullmatch(plain):
+            periods[name] = plain
+        elif year := _YEAR.fullmatch(re.sub(FLAG, "", plain)):
+            periods[name] = year[1]
+        elif kind_of(name) == "number":
+            return {}
+    years = [int(period) for period in periods.values() if period.isdecimal()]
+    in_order = years in (sorted(set(years)), sorted(set(years), reverse=True))
+    return periods if in_order and len(periods) >= FEWEST_PERIODS else {}
+
+
+def marks_unit(cell: str) -> bool:
+    return is_unit(cell) or bool(re.fullmatch(r"[\[(].*[\])]", cell))
+
+
+def read_headings(
+    rows: Sequence[Sequence[str]], header: int, start: int, names: Sequence[str]
+) -> list[tuple[tuple[str, ...], str]]:
+    """Each column's name in its parts, such as Close and AAA, and its unit, from the rows around the header."""
+    width, names = len(names), [name.strip() for name in names]
+    around = [rows[header - 1] if header else [], *rows[header + 1 : start]]
+    # Cells line up with the names only in a full row.
+    upper, *lower = ([cell.strip() for cell in row[:width]] if len(row) >= width else [""] * width for row in around)
+    lower = [row for row in lower if any(row) and not is_formats(row)]
+    units = next((row for row in [*lower, upper] if _is_units(row)), [""] * width)
+    lower = [row for row in lower if row is not units]
+    # pandas and Eurostat write the name of the first column in a row of its own, below the other names.
+    is_apart = lower and not any(lower[-1][1:]) and (len(lower) > 1 or any(upper[1:]) or find_periods(names))
+    first_name = lower.pop()[0] if is_apart else ""
+
+    levels = [names]
+    for candidate in ([_spread(upper), names], [_spread(names), *lower], [_spread(upper), _spread(names), *lower]):
+        if _has_repeats(levels) and not _has_repeats(candidate) and not any(map(_is_units, candidate)):
+            levels = candidate
+    parts = [tuple(part for part in column if part) for column in zip(*levels, strict=True)]
+    return list(zip([(first_name,), *parts[1:]] if first_name else parts, map(_unit, units), strict=True))
+
+
+def _is_units(row: Sequence[str]) -> bool:
+    cells = [cell for cell in row if cell.lower() not in MISSING]
+    return bool(cells) and (bool(_UNITS_LABEL.fullmatch(row[0])) or 2 * sum(map(marks_unit, cells)) >= len(cells))
+
+
+def _unit(cell: str) -> str:
+    unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell).strip()
+    return "" if unit.lower() in MISSING or _UNITS_LABEL.fullmatch(unit) else unit
+
+
+def _spread(row: Sequence[str]) -> list[str]:
+    """A merged cell holds its text only in its first column."""
+    return list(accumulate(row, lambda before, cell: cell or before))
+
+
+def _has_repeats(levels: Sequence[Sequence[str]]) -> bool:
+    names = [column for column in zip(*levels, strict=True) if any(column)]
+    return len(set(names)) < len(names)

@@ -16,25 +16,21 @@ _MISSING_LEVEL = MISSING - {"none", "nil", "nd"}
 def read_levels(column: pd.Series, name: str, missing: Sequence[str] = ()) -> tuple[np.ndarray, list[str]]:
     """The codes 0, 1, ... with NaN for what is missing, and each code's label."""
     codes, spellings = spell(column)
-    absent = _MISSING_LEVEL | {label_key(tidy(code)) for code in missing}
+    absent = _MISSING_LEVEL | {tidy(code).removesuffix(".0") for code in missing}
     labels = in_level_order(spelling for spelling in spellings if tidy(spelling) not in absent)
     check_levels(len(labels), name)
     return recode(np.where(codes < 0, np.nan, codes), spellings, labels), labels
 
 
 def spell(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """The distinct cells as text, and each row's position among them, or -1 if it is empty.
-
-    A long file is parsed in pieces, so 7 may also come as 7.0.
-    """
+    """The distinct cells as text, and each row's position among them, or -1 if it is empty. 7.0 is 7."""
     codes, cells = pd.factorize(column)
     return codes, [re.sub(r"^(-?\d+)\.0$", r"\1", str(cell).strip()) for cell in cells]
 
 
 def label_key(spelling: str) -> str:
     """What is left of a label however it was typed."""
-    text = " ".join(unicodedata.normalize("NFKC", spelling).casefold().split()).rstrip(".")
-    return re.sub(r"^(-?\d+)\.0$", r"\1", text)
+    return " ".join(unicodedata.normalize("NFKC", spelling).casefold().split()).rstrip(".")
 
 
 def in_level_order(spellings: Iterable[str]) -> list[str]:
@@ -49,3 +45,11 @@ def recode(codes: np.ndarray, old: Sequence[str], new: Sequence[str]) -> np.ndar
     positions = {label_key(label): position for position, label in enumerate(new)}
     table = np.array([*(positions.get(label_key(label), np.nan) for label in old), np.nan])
     return table[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def read_key(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's number among the labels, in the order in which they first come, and the labels. Empty is one too."""
+    codes, spellings = spell(column)
+    spellings.append("")
+    merged = pd.factorize(np.array([label_key(spelling) for spelling in spellings], object))[0]
+    return merged[codes], [spellings[first] for first in np.unique(merged, return_index=True)[1]]

@@ -11,106 +11,104 @@ import pandas as pd
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.counters import counts_rows
-from causalbench.userdata.readers.dates import as_text, holds_dates
-from causalbench.userdata.readers.long import VALUE_NAME, read_key
-from causalbench.userdata.readers.roles import Roles
-from causalbench.userdata.readers.rows import TRIAL_NAME, Rows
-from causalbench.userdata.readers.spellings import kind_of
-from causalbench.userdata.readers.steps import share_even
-from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.times import DAY
-from causalbench.userdata.readers.units import is_quantity
+from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, read_series, series_units
+from causalbench.userdata.readers.numbers import holds_numbers
+from causalbench.userdata.readers.rows import DAY, Rows, share_even
+from causalbench.userdata.readers.spellings import as_text, kind_of
+from causalbench.userdata.readers.table import Dialect, Table, places
 from causalbench.userdata.screening.limits import MAX_COLUMNS, check_shape
 
 _KEY_NAME = re.compile(
-    r"(?:(?P<event>event|alarm|trial_type)|entity|sensor|tag|topic|channel|neuron|cluster|unit|item|variable|parameter"
-    r"|metric|signal)[ _]?(?:id|name|type|code|no|nr)?",
+    r"_?(?:(?P<event>event|alarm|activity|trial_type)|entity|sensor|device|tag|topic|channel|neuron|cluster|unit|item"
+    r"|variable|parameter|property|field|metric|signal|room|location|type)[ _]?(?:id|name|type|code|no|nr)?",
     re.IGNORECASE,
 )
+_ABOUT_EVENT = re.compile("duration|severity|priority|response_time", re.IGNORECASE)
 _STATES = {"on": "1", "open": "1", "home": "1", "true": "1", "off": "0", "closed": "0", "not_home": "0", "false": "0"}
-_STATES |= dict.fromkeys(("unavailable", "unknown", "offline", "bad", "undef"), "")
 _ROUND_SECONDS = np.array([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400])
 _MOST_STEPS_AN_EVENT = 100
 _MEASURED = 5
 """A sensor with more values than this measures something, and one with fewer is a switch."""
 
 
-def resample_log(
-    table: Table, rows: Rows, roles: Roles, dialect: Dialect, taken: Sequence[str]
-) -> tuple[Table, Rows] | None:
-    """A column for each sensor or kind of event, and a row for each step; None if the table is no log."""
-    assert rows.clock is not None
-    if roles.categorical or (found := _find_columns(table, rows, [*taken, *rows.clock.columns])) is None:
+def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialect) -> tuple[Table, Rows] | None:
+    """A column for each sensor or kind of event, and a row for each step; None if the columns `names` make no log."""
+    keys, values = _find_columns(table, names)
+    if not keys or len(values) > 1:
         return None
-    key, value = found
-    series, names = read_key(table.cells[key])
-    log = pd.DataFrame({"trial": rows.trials, "series": series, "time": rows.clock.times})
-    if value:
-        words = as_text(table.cells[value]).str.lower().map(_STATES)
-        log["cell"] = table.cells[value].astype(object).mask(words.notna(), words).fillna("").to_numpy()
+    series, labels = read_series([table.cells[key] for key in keys])
+    log = pd.DataFrame({"trial": rows.trials, "series": series, "time": rows.times})
+    if values:
+        log["cell"] = _readings(table.cells[values[0]], series)
     log = log.sort_values("time", kind="stable")
     log["wait"] = log.groupby(["trial", "series"])["time"].diff().where(lambda waits: waits > 0)
     between = log.groupby("trial")["time"].diff().loc[lambda waits: waits > 0].to_numpy()
     if log["wait"].isna().all() or (dialect.step is None and not _has_own_moments(log, between)):
         return None
 
-    step = _given_step(dialect.step) if dialect.step else _choose_step(log, between, dated=rows.clock.dated)
-    origin = _number_steps(log, step)
-    spans = log.groupby("trial")["step"].agg(["min", "max"])
-    lengths = (spans["max"] - spans["min"] + 1).to_numpy()
-    check_shape(int(lengths.sum()), series.max() + 1, f"{table.source}, at a --step of {step:g},")
-    calendar = Calendar.of_trials(lengths)
-    steps = calendar.steps + spans["min"].to_numpy()[calendar.trials]
+    step = _given_step(dialect.step) if dialect.step else _choose_step(log, between, dated=rows.dated)
+    # The steps end where few reports fall, so that jitter does not put two in one step and none in the next.
+    phases = np.bincount((log["time"] / step % 1 * 12).astype(int) % 12, minlength=12)
+    nearness = 0.1 ** np.abs(np.subtract.outer(range(12), range(6, 18)) % 12 - 6)
+    origin = step * ((np.argmin(phases @ nearness) + 0.5) / 12 + log["time"].min() // step)
+    log["step"] = np.ceil((log["time"] - origin) / step).astype(np.int64)
+    first, last = log.groupby("trial")["step"].agg(["min", "max"]).to_numpy().T
+    check_shape(int((last - first + 1).sum()), len(labels), f"{table.source}, at a --step of {step:g},")
+    calendar = Calendar.of_trials(last - first + 1)
+    steps = calendar.steps + first[calendar.trials]
     grid, times = pd.MultiIndex.from_arrays([calendar.trials, steps]), origin + step * steps
-    sensors = [own for _, own in log.groupby("series")]
-    columns = [_last_readings(own, grid, times, step) if value else _count_events(own, grid) for own in sensors]
-    cells = pd.concat(columns, axis=1).set_axis(range(1, len(grid) + 1))
-    wide = Table(cells, names[: len(columns)], table.source, row_word="step", decimal=table.decimal)
+    columns = [_in_steps(own, grid, times, step) for _, own in log.groupby("series")]
+    cells = pd.concat(columns, axis=1).set_axis(places([f"{table.source}, step"], 1 + np.arange(len(grid))))
+    wide = Table(cells, labels, table.source, series_units(table, series, *values) if values else (), table.decimal)
     notice(
-        f"{table.source}: read {'the last reading' if value else 'the number of events'} of {listed(wide.names)} "
-        f"in each step of {step:g}{' s' * rows.clock.dated}; --step changes it"
+        f"{table.source}: read {'the last reading' if values else 'the number of events'} of {listed(wide.names)} "
+        f"in each step of {step:g}{' s' * rows.dated}; --step changes it"
     )
-    return wide, Rows(calendar.trials, rows.labels, replace(rows.clock, times=times, in_steps=False))
+    return wide, replace(rows, trials=calendar.trials, times=times, in_steps=False)
 
 
-def _find_columns(table: Table, rows: Rows, taken: Sequence[str]) -> tuple[str, str | None] | None:
-    """The column of labels and that of values, which a list of events lacks."""
-    free = [name for name in table.names if name not in taken and not holds_dates(table.cells[name])]
-    sure = {name: found for name in free if (found := _KEY_NAME.fullmatch(name))}
-    texts = [name for name in free if table.cells[name].dtype.kind == "O"]
-    if not (sure or texts) or any(map(TRIAL_NAME.fullmatch, free)):
-        return None
-    named = [name for name in free if VALUE_NAME.fullmatch(name)]
-    named = named or [name for name in free if sure and name.lower() in ("state", "payload")]
-    texts = [name for name in texts if name not in named and not _holds_numbers(table.cells[name])]
-    numbers = [name for name in free if name not in (*sure, *texts) and not counts_rows(table, name, rows.longest)]
-    values = named if named and sure else numbers
+def _find_columns(table: Table, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The columns of labels and those of values, which a list of events lacks."""
+    sure = {name: found for name in names if (found := _KEY_NAME.fullmatch(name))}
+    named = [name for name in names if VALUE_NAME.fullmatch(name) or (sure and name.lower() in ("state", "payload"))]
+    numeric = [name for name in names if name not in named and holds_numbers(table.cells[name])]
+    named = sorted(named, key=lambda name: table.cells[name].nunique())[-1:]
+    values = named or [name for name in numeric if name not in sure and not _ABOUT_EVENT.fullmatch(name)]
     # Beside a measurement that is not called the value, a column of codes is a variable too.
-    keys = [name for name in sure if name in texts or values == named] + texts
+    labels = [name for name in (*sure, *names) if name not in named + (numeric if values != named else values)]
+    labels = [
+        name for name in labels if (name in sure or name not in numeric) and not (values and UNIT_NAME.fullmatch(name))
+    ]
     most = min(MAX_COLUMNS, len(table.cells) // 5)
-    keys = [name for name in keys if 1 < table.cells[name].nunique() <= most]
-    if not keys or len(values) > 1:
-        return None
-    # An event's one number is its duration or its severity.
-    are_events = not values or (not named and keys[0] in sure and sure[keys[0]]["event"])
-    return keys[0], None if are_events else values[0]
+    labels = [name for name in labels if len(values) <= 1 and 1 < table.cells[name].nunique() <= most]
+    events = [name for name in labels if name in sure and sure[name]["event"]]
+    if events and not named:  # An event's one number is its size.
+        return events[:1], []
+    keys = labels[:1]
+    for name in labels[1:] if values else ():
+        if name in sure and table.cells.groupby(keys)[name].nunique().max() > 1:
+            keys.append(name)
+    return keys, values
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    sample = as_text(column.dropna().iloc[:: 1 + len(column) // 100])
-    return 2 * sum(kind_of(cell) == "number" or is_quantity(cell) for cell in sample) > len(sample)
+def _readings(column: pd.Series, series: np.ndarray) -> np.ndarray:
+    """An empty text for a word such as "unknown" among a sensor's numbers, since it ends the reading before it."""
+    states = as_text(column).str.lower().map(_STATES)
+    cells = column.astype(object).mask(states.notna(), states)
+    has_digit = as_text(cells).str.contains(r"\d").fillna(False)
+    return cells.mask(~has_digit & has_digit.groupby(series).transform("any"), "").to_numpy()
 
 
 def _has_own_moments(log: pd.DataFrame, between: np.ndarray) -> bool:
     """Neither a long table, whose series share their times, nor an even one with a column of remarks."""
     if "cell" not in log:
         return share_even(between) < 0.7 or bool(log.duplicated(["trial", "time"]).any())
-    sizes = log.groupby("trial")[["time", "series"]].nunique()
-    if len(log) > 0.6 * sizes.prod(axis=1).sum():
+    if len(log) > 0.6 * log.groupby("trial")[["time", "series"]].nunique().prod(axis=1).sum():
         return False
     waits = log.dropna(subset="wait").groupby("series")["wait"]
-    in_turns = all(share_even(own.to_numpy()) > 0.9 for _, own in waits) and len(log) == sizes["time"].sum()
+    in_turns = all(share_even(own.to_numpy()) > 0.9 for _, own in waits) and waits.median().max() > 1.5 * np.median(
+        between
+    )
     return in_turns or share_even(between) < 0.7
 
 
@@ -137,24 +135,12 @@ def _choose_step(log: pd.DataFrame, between: np.ndarray, *, dated: bool) -> floa
     return float(f"{step:.3g}" if len(waits) and above > 1.05 * step else above)
 
 
-def _number_steps(log: pd.DataFrame, step: float) -> float:
-    """Add the step by whose end each row has come, and give the time of step 0.
-
-    The steps end where few reports fall, so that jitter does not put two in one step and none in the next.
-    """
-    phases = np.bincount((log["time"] / step % 1 * 12).astype(int) % 12, minlength=12)
-    origin = step * (np.argmin(phases + np.roll(phases, 1)) / 12 + log["time"].min() // step)
-    log["step"] = np.ceil((log["time"] - origin) / step).astype(np.int64)
-    return float(origin)
-
-
-def _count_events(own: pd.DataFrame, grid: pd.MultiIndex) -> pd.Series:
-    return own.groupby(["trial", "step"]).size().reindex(grid, fill_value=0)
-
-
-def _last_readings(own: pd.DataFrame, grid: pd.MultiIndex, times: np.ndarray, step: float) -> pd.Series:
-    """A switch keeps its state, but a measurement that is overdue is missing."""
-    last = own.groupby(["trial", "step"])[["time", "cell"]].last().reindex(grid).groupby(level=0).ffill()
+def _in_steps(own: pd.DataFrame, grid: pd.MultiIndex, times: np.ndarray, step: float) -> pd.Series:
+    """Events are counted. A switch keeps its state, but a measurement that is overdue is missing."""
+    by_step = own.groupby(["trial", "step"])
+    if "cell" not in own:
+        return by_step.size().reindex(grid, fill_value=0)
+    last = by_step[["time", "cell"]].last().reindex(grid).groupby(level=0).ffill()
     usual, long = own["wait"].quantile([0.5, 0.9])
     patience = 1.25 if long < 1.5 * usual else 4  # The second is for a sensor that reports only changes.
     lasts = np.fmax(patience * long, step) if own["cell"].nunique() > _MEASURED else np.inf

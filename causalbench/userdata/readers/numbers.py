@@ -1,5 +1,6 @@
-"""A column of cells as numbers."""
+"""A column of cells as numbers, and the chosen columns as variables."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,113 +9,138 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.userdata.readers.spellings import MISSING, NUMBER, tidy
+from causalbench.notices import listed, notice
+from causalbench.userdata.readers.levels import read_levels
+from causalbench.userdata.readers.spellings import (
+    MISSING,
+    NUMBER,
+    is_quantity,
+    kind_of,
+    split_quantities,
+    spread_sample,
+    tidy,
+)
 from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.units import split_quantities
 
 
 @dataclass(frozen=True)
-class Amounts:
+class Variable:
+    name: str
     values: np.ndarray
     unit: str = ""
-    """The unit that the cells themselves give."""
+    labels: Sequence[str] | None = None
+    """The label of each code, if the variable is categorical."""
 
 
-def read_numbers(table: Table, name: str, dialect: Dialect) -> np.ndarray | None:
-    amounts = read_amounts(table, name, dialect)
-    return amounts.values if amounts else None
+def read_variables(
+    table: Table, chosen: Sequence[str], dialect: Dialect, *, required: bool, categorical: Sequence[str] | None = None
+) -> list[Variable]:
+    """Text is left out, or refused if `required`, unless it is `categorical`. That is None where nothing can be."""
+    variables, texts = [], []
+    for name in chosen:
+        if name in (categorical or ()):
+            codes, labels = read_levels(table.cells[name], name, dialect.missing)
+            variables.append(Variable(name, codes, labels=labels))
+        elif variable := read_numbers(table, name, dialect):
+            variables.append(variable)
+        else:
+            texts.append(name)
+    fix = "" if categorical is None else "; --categorical reads a column as categories"
+    if texts and required:
+        raise InputError(f"{table.source}: the column {texts[0]!r} does not hold numbers; choose other --columns{fix}")
+    if texts:
+        notice(f"left out {listed(texts)}: text, not numbers{fix}")
+    if not variables:
+        raise InputError(f"{table.source} has no column of numbers to use as a variable")
+    return variables
 
 
-def read_amounts(table: Table, name: str, dialect: Dialect) -> Amounts | None:
+def read_numbers(table: Table, name: str, dialect: Dialect) -> Variable | None:
     """The column with NaN for what is missing, or None if it is mostly text. A stray word is an error."""
     column = table.cells[name]
     if column.dtype.kind == "c":
         raise InputError(f"{table.source}: {name!r} holds complex numbers; use their real part or their size")
-    if column.dtype.kind in "mM":
-        return None
     if column.dtype.kind in "biuf":
         values, unit = column.to_numpy(np.float64, na_value=np.nan), ""
-    elif (parsed := _parse(table, name, dialect)) is None:
-        return None
+    elif column.dtype.kind == "O" and (parsed := _parse(table, name, dialect)):
+        values, unit = parsed
     else:
-        values, unit = parsed.values, parsed.unit
+        return None
     if dialect.missing:
         values = np.where(np.isin(values, read_codes(dialect.missing)), np.nan, values)
-    if (infinite := np.flatnonzero(np.isinf(values))).size:
-        raise InputError(
-            f"{table.place(infinite[0])}: {name!r} is infinite; correct the value, or mark it missing with NaN"
-        )
-    return Amounts(values, unit)
+    if (infinite := np.isinf(values)).any():
+        place = table.place(int(infinite.argmax()))
+        raise InputError(f"{place}: {name!r} is infinite; correct the value, or mark it missing with NaN")
+    return Variable(name, values, unit or table.units.get(name, ""))
 
 
-def read_codes(codes: Sequence[str]) -> np.ndarray:
+def as_numbers(table: Table, name: str) -> np.ndarray:
+    """For a look at a column before it has a role: NaN for what is no number, and never an error."""
+    column = table.cells[name]
+    if not holds_numbers(column):
+        return np.full(len(column), np.nan)
+    with contextlib.suppress(InputError):
+        if variable := read_numbers(table, name, Dialect()):
+            return variable.values
+    return pd.to_numeric(column.astype(object), errors="coerce").to_numpy().real.astype(np.float64)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "biufc"
+    sample = [cell for cell in map(str, spread_sample(column)) if tidy(cell) not in MISSING]
+    return 2 * sum(kind_of(cell) == "number" or is_quantity(cell) for cell in sample) > len(sample)
+
+
+def read_codes(codes: Sequence[str]) -> list[float]:
     """The numbers among what the user gave to --missing or --keep."""
     numbers = _to_floats(pd.Series([tidy(code).replace(",", ".") for code in codes], dtype="string"), ".")
-    return numbers[~np.isnan(numbers)]
+    return numbers[~np.isnan(numbers)].tolist()
 
 
-def _parse(table: Table, name: str, dialect: Dialect) -> Amounts | None:
-    cells = table.cells[name].to_numpy(object, na_value=np.nan)
-    written = np.array([not isinstance(cell, float | int) for cell in cells], bool)
-    values = np.where(written, np.nan, cells).astype(np.float64)
-    # Each spelling once, or one long text in a million rows would fill the memory.
-    positions: dict[str, int] = {}
-    codes = np.array([positions.setdefault(str(cell), len(positions)) for cell in cells[written]], int)
-    spellings = pd.Series(list(positions), dtype="string")
-    numbers, filled = _read_spellings(spellings, table, name, dialect)
-    values[written] = numbers[codes]
-
-    strays = np.flatnonzero(written)[filled[codes] & np.isnan(values[written])]
-    if len(strays) > np.count_nonzero(~np.isnan(values)):
-        if np.nan_to_num(values[~written]).any() or not (quantities := split_quantities(spellings[filled])):
+def _parse(table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, str] | None:
+    """The numbers, and the unit that the cells themselves give. Each spelling is read once."""
+    codes, distinct = pd.factorize(table.cells[name].to_numpy(object), use_na_sentinel=False)
+    written = np.array([not isinstance(cell, float | int) for cell in distinct], bool)
+    texts = pd.Series(np.where(written, distinct, "")).astype("string").fillna("")
+    numbers, filled = _read_texts(texts, table, name, dialect)
+    numbers[~written] = distinct[~written]
+    strays = (filled & np.isnan(numbers))[codes]
+    if strays.sum() > np.isfinite(numbers[codes]).sum():
+        if np.nan_to_num(numbers[~written]).any() or not (quantities := split_quantities(texts[filled])):
             return None
         digits, factors, unit = quantities
-        numbers[filled] = _read_spellings(digits, table, name, dialect)[0] * factors
-        values[written] = numbers[codes]
-        return None if np.isnan(numbers[filled]).any() else Amounts(values, unit)
-    if len(strays):
-        stray = str(cells[strays[0]]).strip()[:60]
+        numbers[filled] = _read_texts(digits, table, name, dialect)[0] * factors
+        return None if np.isnan(numbers[filled]).any() else (numbers[codes], unit)
+    if strays.any():
+        row = int(strays.argmax())
         raise InputError(
-            f"{table.place(strays[0])}: {stray!r} in the column {name!r} is not a number; "
+            f"{table.place(row)}: {texts[codes[row]].strip()[:60]!r} in the column {name!r} is not a number; "
             "correct it, or name it with --missing if it stands for a missing value"
         )
-    signs = set(re.findall("[%$€£¥]", "".join(spellings[filled].head(100))))
-    return Amounts(values, signs.pop() if len(signs) == 1 else "")
+    signs = set(re.findall("[%$€£¥]", "".join(texts[filled].head(100))))
+    return numbers[codes], signs.pop() if len(signs) == 1 else ""
 
 
-def _read_spellings(spellings: pd.Series, table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
+def _read_texts(texts: pd.Series, table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
     """Each text as a number or NaN, and whether it is anything but a mark for missing."""
-    texts = spellings.copy()
-    fits = _fits(texts)
     # Tidying is slow, and most cells need none.
-    odd = ~fits.any(axis=1)
-    texts[odd] = texts[odd].map(tidy)
-    fits[odd] = _fits(texts[odd])
-
+    texts = texts.map(lambda text: text if re.fullmatch(r"-?[0-9.,]+", text) else tidy(text)).astype("string")
+    fits = pd.DataFrame({mark: texts.str.fullmatch(number.pattern) for mark, number in NUMBER.items()}, dtype=bool)
     counts = fits.sum()
-    settled = counts.idxmax() if counts.min() < counts.max() else None
-    mark = dialect.decimal or settled or table.decimal or _undecided_mark(table, name, texts)
+    mark = dialect.decimal or (counts.idxmax() if counts.min() < counts.max() else table.decimal)
+    if mark is None and (marked := texts[texts.str.fullmatch(r"[-+]?\d+[.,]\d{3}")].head(1).tolist()):
+        # Where every number has the mark, the two readings differ only in scale.
+        if texts.str.fullmatch(r"[-+]?\d+").any():
+            raise InputError(
+                f"{table.source}: {marked[0]!r} in the column {name!r} may have a decimal mark or a thousands mark; "
+                "say which the file uses for decimals with --decimal . or --decimal ,"
+            )
+        mark = marked[0][-4]
     filled = ~texts.isin(MISSING | {tidy(code) for code in dialect.missing}).to_numpy(bool)
-    return _to_floats(texts.where(filled & fits[mark]), mark).copy(), filled
-
-
-def _fits(texts: pd.Series) -> pd.DataFrame:
-    """Whether each text is a number, by decimal mark."""
-    return pd.DataFrame({mark: texts.str.fullmatch(number.pattern) for mark, number in NUMBER.items()}, dtype=bool)
-
-
-def _undecided_mark(table: Table, name: str, texts: pd.Series) -> str:
-    """The mark for a column in which no cell settles it."""
-    marked = texts[texts.str.fullmatch(r"[-+]?\d+[.,]\d{3}")].head(1).tolist()
-    # Where every number has the mark, the two readings differ only in scale.
-    if marked and texts.str.fullmatch(r"[-+]?\d+").any():
-        raise InputError(
-            f"{table.source}: {marked[0]!r} in the column {name!r} may have a decimal mark or a thousands mark; "
-            "say which the file uses for decimals with --decimal . or --decimal ,"
-        )
-    return "," if marked and "," in marked[0] else "."
+    return _to_floats(texts.where(filled & fits[mark or "."]), mark or "."), filled
 
 
 def _to_floats(texts: pd.Series, mark: str) -> np.ndarray:
     plain = texts.str.replace(r"[, '’]" if mark == "." else r"[. '’]", "", regex=True).str.replace(",", ".")
-    return pd.to_numeric(plain.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    return pd.to_numeric(plain.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan, copy=True)

@@ -13,12 +13,11 @@ from causalbench.data.pairs import Pairs, usable_sample
 from causalbench.errors import InputError
 from causalbench.notices import counted, listed, notice
 from causalbench.userdata.readers.clock import find_spare_clocks
-from causalbench.userdata.readers.counters import counts_rows
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
+from causalbench.userdata.readers.numbers import read_variables
 from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.readers.variables import read_variables
 from causalbench.userdata.screening.limits import check_shape
 
 
@@ -34,8 +33,8 @@ def read_pair(item: Any, source: str, columns: Sequence[str] | None, dialect: Di
     if isinstance(item, pd.DataFrame):
         names, item = _two_columns(frame_table(item.reset_index(drop=True), source), columns, dialect)
     elif isinstance(item, str | os.PathLike):
-        table, *others = read_file(Path(item), dialect)
-        if others or len(table.pieces) > 1:
+        table = read_file(Path(item), dialect)
+        if len(table.cells.index.droplevel("number").unique()) > 1:
             raise InputError(f"{source} holds several tables; a pair is one table of two columns")
         names, item = _two_columns(table, columns, dialect)
     sample = usable_sample(item, source)
@@ -48,27 +47,23 @@ def read_pair(item: Any, source: str, columns: Sequence[str] | None, dialect: Di
 
 
 def _two_columns(table: Table, columns: Sequence[str] | None, dialect: Dialect) -> tuple[list[str], np.ndarray]:
-    if columns is not None:
-        variables, values = read_variables(table, [table.find(name) for name in columns], dialect, required=True)
-        return [variable.name for variable in variables], values
-    variables, values = read_variables(table, table.names, dialect, required=False)
+    chosen = table.names if columns is None else [table.find(name) for name in columns]
+    variables = read_variables(table, chosen, dialect, required=columns is not None)
     names = [variable.name for variable in variables]
-    rows = np.arange(len(values))
-    empty = [name for name, column in zip(names, values.T, strict=True) if np.isnan(column).all()]
-    row_labels = [name for name in names if name in table.unnamed and counts_rows(table, name, rows)]
-    clocks = find_spare_clocks(table, names, rows)
+    empty = [variable.name for variable in variables if np.isnan(variable.values).all()]
+    clocks = find_spare_clocks(table, names)
     # Of just two columns, the time may well be the cause.
-    for spare in (empty, row_labels, clocks):
+    for spare in (empty, [name for name in clocks if name in table.unnamed], clocks):
         if len(kept := [name for name in names if name not in spare]) >= 2:
             if left_out := [name for name in names if name in spare and name not in table.unnamed]:
                 notice(f"left out {listed(left_out)}: {'no values' if spare is empty else 'time or row numbers'}")
-            names, values = kept, values[:, [names.index(name) for name in kept]]
+            names = kept
     if unfilled := [name for name in names if name in empty]:
         raise InputError(f"{table.source}: the column {unfilled[0]!r} has no values; a pair needs two of numbers")
     if len(names) != 2:
         fix = "choose two with --columns a,b" if len(names) > 2 else "a pair needs two"
         raise InputError(f"{table.source} has {counted(len(names), 'column')} of numbers ({listed(names)}); {fix}")
-    return names, values
+    return names, np.column_stack([variable.values for variable in variables if variable.name in names])
 
 
 def name_sources(pairs: Any, prefix: str) -> dict[str, Any]:

@@ -1,27 +1,30 @@
 """Files, frames or arrays as one recording: several tables are trials, or else variables to join on time."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causalbench.data.calendar import Calendar
 from causalbench.data.series import Series
 from causalbench.errors import InputError, unknown
-from causalbench.notices import listed, notice
-from causalbench.userdata.readers.combine import join_on_time, refuse_copies, stack
-from causalbench.userdata.readers.files import read_file, stem
-from causalbench.userdata.readers.frames import frame_table, frames_table
-from causalbench.userdata.readers.header import find_periods
+from causalbench.notices import counted, listed, notice
+from causalbench.userdata.readers.dates import holds_dates
+from causalbench.userdata.readers.files import read_file, unpacked_name
+from causalbench.userdata.readers.frames import frame_table
 from causalbench.userdata.readers.levels import read_levels
+from causalbench.userdata.readers.numbers import Variable, holds_numbers
+from causalbench.userdata.readers.periods import unfold
+from causalbench.userdata.readers.rows import Rows, lay_out
 from causalbench.userdata.readers.sentinels import blank_sentinels
-from causalbench.userdata.readers.table import Dialect, Table, clean_name
-from causalbench.userdata.readers.timeline import lay_out
-from causalbench.userdata.readers.trials import Reading, Roles, read_trials
+from causalbench.userdata.readers.spellings import MONTHS, QUARTERS
+from causalbench.userdata.readers.table import Dialect, Roles, Table, clean_name, end_to_end, places
+from causalbench.userdata.readers.trials import read_trials
 from causalbench.userdata.screening.length import check_upright
 from causalbench.userdata.screening.limits import check_shape, within_memory
 from causalbench.userdata.screening.recording import Recording
@@ -40,130 +43,140 @@ def read_recording(data: Any, roles: Roles, dialect: Dialect, *, join: bool = Fa
             raise InputError("time, trial and join need named columns; give a data frame or a file")
         return _from_series(data if isinstance(data, Series) else Series(data), roles, dialect)
 
-    reading = _join(items, roles, dialect) if join else _stack(items, roles, dialect)
-    check_shape(sum(len(trial.values) for trial in reading.trials), len(reading.names), "the data")
-    labels = {one.name: one.labels for one in reading.variables if one.labels is not None}
-    values = np.concatenate([trial.values for trial in reading.trials])
-    blank_sentinels(values, ["" if name in labels else name for name in reading.names], dialect, in_time=True)
-    series = lay_out(reading.trials, values, reading.names)
-    numbers = np.unique(series.calendar.trials)
+    variables, rows = _join(items, roles, dialect) if join and len(items) > 1 else _stack(items, roles, dialect, join)
+    check_shape(len(rows.times), len(variables), "the data")
+    order = np.lexsort((rows.times, rows.trials))
+    if (np.diff(order)[np.diff(rows.trials[order]) == 0] < 0).any():
+        notice(f"sorted the rows by {listed(rows.clock)}")
+    values = np.array([variable.values[order] for variable in variables]).T
+    blank_sentinels(values, ["" if one.labels else one.name for one in variables], dialect, in_time=True)
+    kept, calendar = lay_out(rows.take(order), ~np.isnan(values).all(axis=1))
+    starts = 1 + np.flatnonzero((np.diff(calendar.steps) != 1) | (np.diff(calendar.trials) != 0))
+    names, types = [one.name for one in variables], ["categorical" if one.labels else "continuous" for one in variables]
     return Recording(
-        _typed(series, labels),
-        _groups(series.names, roles.groups),
-        gaps=len(series.trajectories) - len(numbers),
-        units={one.name: one.unit for one in reading.variables if one.unit},
-        labels=labels,
-        trial_labels=[trial.label if roles.trial else "" for trial in reading.trials],
-        timed=any(trial.times is not None for trial in reading.trials),
+        Series(np.split(values[kept], starts), names, types=types, calendar=calendar),
+        _groups(names, roles.groups),
+        gaps=1 + len(starts) - len(np.unique(calendar.trials)),
+        units={one.name: one.unit for one in variables if one.unit},
+        labels={one.name: one.labels for one in variables if one.labels},
+        trial_labels=[label if roles.trial else "" for label in rows.labels],
+        timed=bool(rows.clock),
     )
 
 
 def _from_series(series: Series, roles: Roles, dialect: Dialect) -> Recording:
-    check_shape(sum(map(len, series.trajectories)), series.n_columns, "the data")
+    check_shape(sum(series.lengths), series.n_columns, "the data")
     if roles.columns is not None:
         wanted = dict.fromkeys(_find(name, series.names) for name in [*roles.columns, *roles.categorical])
         series = series.select([series.names.index(name) for name in wanted])
     recording = Recording.of(series)
-    series = recording.series
+    series, values = recording.series, series.values
+    types = dict(zip(series.names, series.types, strict=True))
+    types |= {_find(name, series.names): "categorical" for name in roles.categorical}
     labels: dict[str, Sequence[str]] = {}
-    declared = [name for name, kind in zip(series.names, series.types, strict=True) if kind == "categorical"]
-    categorical = {*declared, *(_find(name, series.names) for name in roles.categorical)}
-    values = series.values
     for name, column in zip(series.names, values.T, strict=True):
-        if name in categorical:
+        if types[name] == "categorical":
             column[:], labels[name] = read_levels(pd.Series(column), name, dialect.missing)
     blank_sentinels(values, ["" if name in labels else name for name in series.names], dialect, in_time=True)
-    series = series.with_values(values)
-    return Recording(_typed(series, labels), {**recording.groups, **_groups(series.names, roles.groups)}, labels=labels)
+    series = series.with_values(values).replace(types=[*types.values()])
+    return Recording(series, {**recording.groups, **_groups(series.names, roles.groups)}, labels=labels)
 
 
-def _typed(series: Series, labels: Mapping[str, Sequence[str]]) -> Series:
-    types = ["categorical" if name in labels else kind for name, kind in zip(series.names, series.types, strict=True)]
-    return series.replace(types=types) if labels else series
-
-
-def _tables(item: Any, source: str, dialect: Dialect) -> list[Table]:
-    if isinstance(item, Table):
-        return [item]
+def _table(item: Any, source: str, roles: Roles, dialect: Dialect) -> Table:
     if isinstance(item, pd.DataFrame):
-        return [frame_table(item, source)]
-    if not isinstance(item, str | os.PathLike):
+        item = frame_table(item, source)
+    elif isinstance(item, str | os.PathLike):
+        item = read_file(Path(item), dialect)
+    elif not isinstance(item, Table):
         raise InputError(f"{source} is a {type(item).__name__}; give all as files or frames, or all as arrays")
-    return read_file(Path(item), dialect)
+    keeps_columns = roles.time is not None or any(name.lower() in MONTHS | QUARTERS for name in roles.columns or ())
+    return item if keeps_columns or item.cells.empty else unfold(item)
 
 
-def _read(table: Table, roles: Roles, dialect: Dialect) -> Reading:
+def _stack(items: Sequence[Any], roles: Roles, dialect: Dialect, join: bool) -> tuple[list[Variable], Rows]:
+    """Each item is a trial, or holds trials of its own."""
+    sources = [f"data frame {number}" for number in range(len(items))] if len(items) > 1 else ["the data frame"]
+    if len(items) > 1 and all(
+        isinstance(item, pd.DataFrame) and item.columns.equals(items[0].columns) for item in items
+    ):
+        # Far faster than a table of each.
+        is_plain = all(isinstance(item.index, pd.RangeIndex) and item.index.name is None for item in items)
+        table = frame_table(pd.concat(items, ignore_index=is_plain), "the data")
+        rows = Calendar.of_trials([*map(len, items)])
+        table.cells.index = places([f"{source}, row" for source in sources], rows.steps, rows.trials)
+        _refuse_copies(table, sources, [*map(len, items)])
+    else:
+        tables = [_table(item, source, roles, dialect) for item, source in zip(items, sources, strict=True)]
+        table = tables[0] if len(tables) == 1 else _as_trials(tables, roles)
     try:
-        return read_trials(table, roles, dialect)
+        return read_trials(table, roles, dialect, join=join)
     except InputError:
         # A transposed file has its names and dates among the numbers, and fails on those first.
-        if not find_periods(table.names):
-            check_upright(len(table.cells), len(table.names))
+        check_upright(len(table.cells), len(table.names))
         raise
 
 
-def _stack(items: Sequence[Any], roles: Roles, dialect: Dialect) -> Reading:
-    frames = len(items) > 1 and all(isinstance(item, pd.DataFrame) for item in items)
-    if frames and roles.trial is None and (table := frames_table(items)):
-        reading = _read(table, roles, dialect)
-        refuse_copies((piece.source, [trial]) for piece, trial in zip(table.pieces, reading.trials, strict=True))
-        return reading
-    readings = []
-    for number, item in enumerate(items):
-        tables = _tables(item, f"data frame {number}" if len(items) > 1 else "the data frame", dialect)
-        if len(tables) > 1:
-            notice(f"{tables[0].source}: matched its {len(tables)} tables of different columns on time")
-            readings.append(_join_tables(_titled(tables, ""), roles, dialect))
-        else:
-            readings.append(_read(tables[0], roles, dialect))
-    reading = stack(readings)
-    if len(items) > 1:
-        refuse_copies((one.source, one.trials) for one in readings)
-        if isinstance(items[0], str | os.PathLike):
-            notice(f"read the {len(items)} files as trials of the same variables; --join matches them on time instead")
-    return reading
+def _as_trials(tables: Sequence[Table], roles: Roles) -> Table:
+    whole = end_to_end(tables)
+    unshared = [name for name in whole.names if not all(name in table.names for table in tables)]
+    needed = [name for name in whole.names if roles.columns is None and holds_numbers(whole.cells[name])]
+    needed += [label for name in [*(roles.columns or ()), *roles.categorical] for label in whole.under(name)]
+    if differing := sorted(name for name in unshared if name in needed or holds_dates(whole.cells[name].dropna())):
+        raise InputError(
+            f"{listed(table.source for table in tables)} differ in the columns {listed(differing)}; trials need the "
+            "same columns (choose them with --columns), and files of different variables need --join"
+        )
+    _refuse_copies(whole, [table.source for table in tables], [len(table.cells) for table in tables])
+    notice(f"read the {len(tables)} tables as trials of the same variables; --join matches files on time instead")
+    return whole.with_cells(whole.cells.drop(columns=unshared))
 
 
-def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> Reading:
-    if len(items) == 1:
-        return _join_tables(_titled(_tables(items[0], "the data frame", dialect), ""), roles, dialect)
+def _refuse_copies(table: Table, sources: Sequence[str], lengths: Sequence[int]) -> None:
+    """A second copy of a file would count as new evidence, and make chance edges significant."""
+    hashes = pd.util.hash_pandas_object(table.cells, index=False).to_numpy()
+    seen: dict[bytes, int] = {}
+    for number, own in enumerate(np.split(hashes, np.cumsum(lengths)[:-1])):
+        if (first := seen.setdefault(np.sort(own).tobytes(), number)) != number:
+            raise InputError(f"{sources[number]} holds the same values as {sources[first]}; leave one out")
+
+
+def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Variable], Rows]:
+    """The rows at the times that all files have. Each variable is named after its file."""
     if not all(isinstance(item, str | os.PathLike) for item in items):
         raise InputError("--join needs two or more files, or one table in which several series share their times")
-    paths = [Path(item) for item in items]
-    stems = Counter(map(stem, paths))
-    titles = [stem(path) if stems[stem(path)] == 1 else f"{path.resolve().parent.name}/{stem(path)}" for path in paths]
-    files = zip(titles, paths, strict=True)
-    return _join_tables(
-        [one for title, path in files for one in _titled(read_file(path, dialect), title)], roles, dialect
-    )
-
-
-def _titled(tables: Sequence[Table], title: str) -> list[tuple[str, Table]]:
-    """Each table of a file with what precedes its variables' names."""
-    if len(tables) == 1:
-        return [(title, tables[0])]
-    return [(".".join(filter(None, [title, table.pieces[0].title])), table) for table in tables]
-
-
-def _join_tables(titled: Sequence[tuple[str, Table]], roles: Roles, dialect: Dialect) -> Reading:
-    if len(titled) == 1:
-        return read_trials(titled[0][1], roles, dialect, join=True)
+    stems = [unpacked_name(Path(item)).stem for item in items]
     # A group's members are the joined names, which no single file has.
     grouped = {name for group in roles.groups.values() for name in group}
-    wanted = None if roles.columns is None else [name for name in roles.columns if name not in grouped]
-    unseen = {*(wanted or ()), *roles.categorical}
-    readings = []
-    for title, table in titled:
-        here = [name for name in wanted or () if table.under(name)]
-        own = {name: name.removeprefix(f"{title}.") for name in roles.categorical}
-        categorical = {name: column for name, column in own.items() if table.under(column)}
-        columns = here if wanted and (here or categorical) else wanted
+    wanted = [name for name in roles.columns or () if name not in grouped]
+    unseen, readings = {*wanted, *roles.categorical}, []
+    for item, stem in zip(items, stems, strict=True):
+        title = stem if stems.count(stem) == 1 else f"{Path(item).resolve().parent.name}/{stem}"
+        table = _table(item, title, roles, dialect)
+        categorical = {name: own for name in roles.categorical if table.under(own := name.removeprefix(f"{title}."))}
+        here = [name for name in wanted if table.under(name)]
+        columns = None if roles.columns is None else here if here or categorical else wanted
         unseen -= {*(columns or ()), *categorical}
-        own_roles = replace(roles, columns=columns, categorical=list(categorical.values()))
-        readings.append((title, read_trials(table, own_roles, dialect, join=True)))
+        own_roles = replace(roles, columns=columns, categorical=[*categorical.values()])
+        variables, rows = read_trials(table, own_roles, dialect, join=True)
+        if not rows.clock:
+            raise InputError(f"{item} has no time column to join on; name it with --time")
+        named = [replace(one, name=clean_name(f"{title}.{one.name}" if variables[1:] else title)) for one in variables]
+        # Rounding lets 0.1 + 0.2 in one file meet 0.3 in another.
+        readings.append(
+            (item, named, pd.MultiIndex.from_arrays([np.array(rows.labels)[rows.trials], rows.times.round(9)]))
+        )
     if unseen:
         raise InputError(f"no file has the column {listed(sorted(unseen))}; check --columns and --categorical")
-    return join_on_time(readings)
+    common = reduce(pd.Index.intersection, [moments for *_, moments in readings]).sort_values()
+    if common.empty:
+        raise InputError("the files have no time in common; --join needs the same times, in the same form and zone")
+    joined = []
+    for item, named, moments in readings:
+        if lost := len(moments) - len(common):
+            notice(f"{item}: left out {counted(lost, 'row')} at times that another file lacks")
+        joined += [replace(one, values=one.values[moments.get_indexer(common)]) for one in named]
+    trials, labels = pd.factorize(common.get_level_values(0))
+    return joined, replace(rows, trials=trials, labels=[*labels], times=common.get_level_values(1).to_numpy())
 
 
 def _groups(names: Sequence[str], groups: Mapping[str, Sequence[str]]) -> dict[str, str]:

@@ -1,10 +1,10 @@
-"""What every format is read into, and the choices that settle an ambiguous file."""
+"""What every format is read into, and what the user may say about it."""
 
 import copy
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,28 +12,32 @@ import pandas as pd
 
 from causalbench.errors import InputError, unknown
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.header import Heading
-from causalbench.userdata.readers.spellings import kind_of
-from causalbench.userdata.readers.units import unit_in_name
+from causalbench.userdata.readers.spellings import kind_of, unit_in_name
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns are for."""
+
+    time: str | None = None
+    trial: str | None = None
+    columns: Sequence[str] | None = None
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    categorical: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a file is written. What is None is worked out from the file."""
+    """How a file is written, under the names of the flags. What is None is worked out from the file."""
 
     header: int | None = None
-    """The line that holds the names, counted from 1; 0 if there is none."""
     decimal: str | None = None
     date_format: str | None = None
     missing: Sequence[str] = ()
     sheet: str | None = None
-    """The sheet of a workbook, or the array of an .npz, .mat or .nc file."""
     axes: str | None = None
-    """The order of an array's axes, such as "variables,steps,trials"."""
     keep: Sequence[str] = ()
-    """Numbers that are data, though they look like a code for missing."""
     step: str | None = None
-    """The step on which a log or a list of events is put: a number in the time's own unit, or a span such as 5min."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -44,80 +48,51 @@ class Dialect:
             raise InputError(f"--header must be a line number, or 0 for no header, not {self.header}")
 
 
-@dataclass(frozen=True)
-class Piece:
-    """Rows that the source itself holds apart from the others: a trial of an array, or a table under its own header."""
-
-    source: str
-    rows: int
-    title: str | None = None
-    """None for a trial. For a table under its own header, what the file calls it, if anything."""
-
-
 class Table:
-    """Named columns of cells that are not yet interpreted. The index is each row's number in the source.
+    """Named columns of cells that are not yet interpreted.
 
-    Each of `names` is a name or a `Heading`. A column without one is called x0, x1, ... after its position. `decimal`
-    is the mark that the source mostly uses, and `row_word` what it calls a row.
+    A name from a header of several rows is a tuple, and a column without a name is called x0, x1, ... The index says
+    where each row is from: its `origin`, which differs between trials, the `title` of its table among stacked ones,
+    and its `number`. `decimal` is the mark that the source mostly uses.
     """
 
     def __init__(
-        self,
-        cells: pd.DataFrame,
-        names: Iterable[Any],
-        source: str,
-        *,
-        row_word: str = "row",
-        decimal: str | None = None,
-        pieces: Sequence[Piece] = (),
+        self, cells: pd.DataFrame, names: Iterable, source: str, units: Sequence[str] = (), decimal: str | None = None
     ) -> None:
-        headings = [name if isinstance(name, Heading) else Heading([clean_name(name)]) for name in names]
-        given = [clean_name(" ".join(heading.parts)) for heading in headings]
+        parts = [[*map(clean_name, name if isinstance(name, tuple) else [name])] for name in names]
+        given = [clean_name(" ".join(some)) for some in parts]
         uses = Counter(given)
-        labels = [
+        self.names = [
             (name if uses[name] == 1 else f"{name} (column {position + 1})") if name else f"x{position}"
             for position, name in enumerate(given)
         ]
-        if repeated := [name for name, count in Counter(labels).items() if count > 1]:
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"{source}: the column name {repeated[0]!r} is used twice; give each column its own name")
         if shared := [name for name, count in uses.items() if name and count > 1]:
             notice(f"{source}: several columns are called {listed(shared)}, so each has its position added")
-        self.cells = cells.set_axis(labels, axis=1)
-        self.names = labels
-        self.unnamed = {label for label, name in zip(labels, given, strict=True) if not name}
-        self.parts = {label: [*map(clean_name, one.parts)] for label, one in zip(labels, headings, strict=True)}
-        self.units = {
-            label: unit
-            for label, name, heading in zip(labels, given, headings, strict=True)
-            if (unit := clean_name(heading.unit) or unit_in_name(name))
-        }
-        self.source = source
-        self.row_word = row_word
-        self.decimal = decimal
-        self.pieces = pieces or [Piece(source, len(cells))]
+        if cells.index.nlevels == 1:
+            cells = cells.set_axis(places([f"{source}, row"], 1 + np.arange(len(cells))))
+        self.cells, self.source, self.decimal = cells.set_axis(self.names, axis=1), source, decimal
+        self.unnamed = {label for label, name in zip(self.names, given, strict=True) if not name}
+        self.parts = dict(zip(self.names, parts, strict=True))
+        self.units = dict(zip(self.names, map(unit_in_name, given), strict=True))
+        self.units |= {label: clean_name(unit) for label, unit in zip(self.names, units, strict=False) if unit}
 
-    @property
-    def piece_of_row(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.pieces)), [piece.rows for piece in self.pieces])
-
-    def with_cells(self, cells: pd.DataFrame, pieces: Sequence[Piece] = ()) -> "Table":
-        """A table of other rows, in some or all of the same columns."""
+    def with_cells(self, cells: pd.DataFrame) -> "Table":
         table = copy.copy(self)
-        table.cells, table.names, table.pieces = cells, list(cells.columns), pieces or [Piece(self.source, len(cells))]
+        table.cells, table.names = cells, list(cells.columns)
         return table
 
     def place(self, row: int) -> str:
         """Where the row at this position is, for a message."""
-        source = self.pieces[self.piece_of_row[row]].source if len(self.pieces) > 1 else self.source
-        return f"{source}, {self.row_word} {self.cells.index[row]}"
+        origin, _, number = self.cells.index[[row]][0]
+        return f"{origin} {number}"
 
     def match(self, name: str) -> str | None:
         """The column that the user means by `name`, whose letter case matters only where it tells two apart."""
         wanted = clean_name(name)
-        if wanted in self.names:
-            return wanted
         alike = [label for label in self.names if label.casefold() == wanted.casefold()]
-        return alike[0] if len(alike) == 1 else None
+        return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
 
     def under(self, name: str) -> list[str]:
         """The columns that `name` stands for: one, or in a header of several rows all those that it is a part of."""
@@ -130,6 +105,33 @@ class Table:
         if (label := self.match(name)) is None:
             raise InputError(f"{self.source}: {unknown('column', name, self.names)}")
         return label
+
+
+def places(origins: Sequence[str], numbers: Any, of_row: Any = 0) -> pd.MultiIndex:
+    """A table's index, from each row's number and its position among the origins."""
+    zeros = np.zeros(len(numbers), int)
+    levels = [origins, [""], range(np.max(numbers, initial=0) + 1)]
+    return pd.MultiIndex(levels, [zeros + of_row, zeros, numbers], names=["origin", "title", "number"])
+
+
+def end_to_end(tables: Sequence[Table]) -> Table:
+    """The rows of all tables, in the columns that any of them has."""
+    whole = tables[0].with_cells(pd.concat([table.cells for table in tables]))
+    whole.units = {}
+    for name in whole.names:
+        units = {table.units.get(name, "") for table in tables} - {""}
+        if len(units) > 1:
+            notice(f"{name!r} has different units in different tables ({listed(sorted(units))}); none was converted")
+        whole.units[name] = units.pop() if len(units) == 1 else ""
+    return whole
+
+
+def choose(what: str, names: Iterable[str], wanted: str | None, source: str) -> list[str]:
+    """All of a file's sheets or arrays, or the one that is wanted, which for a struct means its fields."""
+    names = list(names)
+    if wanted is not None and not (chosen := [name for name in names if f"{name}.".startswith(f"{wanted}.")]):
+        raise InputError(f"{source}: {unknown(what, wanted, names)}")
+    return names if wanted is None else chosen
 
 
 def clean_name(name: Any) -> str:

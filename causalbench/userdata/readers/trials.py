@@ -1,94 +1,115 @@
-"""A table as trials: the chosen columns as numbers, in time order."""
+"""A table as variables over trials, with one row for each time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from causalbench.errors import InputError
 from causalbench.notices import listed, notice
-from causalbench.userdata.readers.clock import find_clock, find_spare_clocks
-from causalbench.userdata.readers.periods import unfold_periods
-from causalbench.userdata.readers.repeats import separate
-from causalbench.userdata.readers.roles import Roles
-from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, rows_by_trial
-from causalbench.userdata.readers.spellings import PERIODS
-from causalbench.userdata.readers.table import Dialect, Table, clean_name
-from causalbench.userdata.readers.times import NO_TIME
-from causalbench.userdata.readers.variables import Variable, read_variables
-from causalbench.userdata.readers.years import unfold_years
+from causalbench.userdata.readers.clock import CALENDAR, find_clock, find_spare_clocks, is_row_number, sample_trial
+from causalbench.userdata.readers.counters import settle_restarts
+from causalbench.userdata.readers.logs import resample_log
+from causalbench.userdata.readers.long import VALUE_NAME, find_keys, find_values, read_series, widen
+from causalbench.userdata.readers.numbers import Variable, read_variables
+from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, refuse_duplicates, rows_by_trial
+from causalbench.userdata.readers.table import Dialect, Roles, Table, clean_name
 
 
-@dataclass(frozen=True)
-class Trial:
-    label: str
-    times: np.ndarray | None
-    values: np.ndarray
-    dated: bool = False
-    """Whether the times are seconds since 1970."""
-    in_steps: bool = False
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The variables of a source, and their values in each trial."""
-
-    source: str
-    variables: Sequence[Variable]
-    trials: Sequence[Trial]
-
-    @property
-    def names(self) -> list[str]:
-        return [variable.name for variable in self.variables]
-
-
-def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool = False) -> Reading:
+def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> tuple[list[Variable], Rows]:
     """With `join`, rows that share their time are different variables, even where they could be trials."""
     if table.cells.empty:
         raise InputError(f"{table.source} has no rows of data")
-    if roles.time is None and not any(name.lower() in PERIODS for name in roles.columns or ()):
-        table = unfold_periods(unfold_years(table))
     trial = None if roles.trial is None else table.find(roles.trial)
-    rows = rows_by_trial(table, trial)
-    if len(table.pieces) > 1 and table.pieces[0].title is None:
-        rows = rows.split(table.piece_of_row)
-    taken = [trial] if trial else []
     categorical = [label for name in roles.categorical for label in table.under(name)]
-    rows = replace(rows, clock=find_clock(table, roles.time, rows.trials, taken + categorical, dialect))
-    long = table
-    table, rows = separate(table, rows, roles, dialect, join=join)
-    if table is not long:
-        chosen = [name for name in roles.columns or () if table.under(name) or not long.under(name)]
-        roles, taken = replace(roles, columns=chosen or None), []
-    elif rows.clock:
-        taken += [name for name in rows.clock.columns if name not in categorical]
-    elif trial is None and len(table.pieces) == 1 and np.ptp(table.cells.index) >= len(table.cells):
-        notice(f"{table.source}: skipped empty rows; where one is a missing step or ends a trial, write NaN in it")
+    free = [name for name in table.names if name not in (trial, *categorical)]
+    rows = find_clock(table, rows_by_trial(table, trial), roles.time, free, dialect)
+    taken = [name for name in (trial, *rows.clock) if name is not None and name not in categorical]
+    sample, free = sample_trial(table, rows), [name for name in free if name not in taken]
+    spare = find_spare_clocks(sample, free) if rows.clock else []
+
+    wide = _read_log(table, rows, [name for name in free if name not in spare], roles, dialect, join=join)
+    if wide := wide or _read_long(
+        table, rows, [name for name in table.names if name not in taken], roles, dialect, join
+    ):
+        chosen = [name for name in roles.columns or () if wide[0].under(name) or not table.under(name)]
+        (table, rows), roles, taken, spare = wide, replace(roles, columns=chosen or None), [], []
+    else:
+        rows = _separate_trials(table, rows, free, roles)
 
     categorical = _find_all(table, roles.categorical)
-    free = [name for name in table.names if name not in taken + categorical]
-    may_have_spares = roles.columns is None and rows.clock and table is long
-    spare = find_spare_clocks(table, free, rows.longest) if may_have_spares else []
-    chosen = _choose_columns(table, roles, taken, spare)
-    chosen += [name for name in categorical if name not in chosen + taken]
-    required = roles.columns is not None
-    variables, values = read_variables(table, chosen, dialect, required=required, categorical=categorical)
-    if trial is None:
-        _suggest_trial(variables)
-    return Reading(table.source, _shorten(table, variables, roles.columns or ()), _split(table, rows, values))
+    chosen = _find_all(table, table.names if roles.columns is None else [*roles.columns, *roles.categorical])
+    if roles.columns is None and spare:
+        notice(f"left out {listed(spare)}: time or row numbers, not variables")
+    elif roles.columns is not None and (used := [name for name in chosen if name in taken]):
+        notice(f"left out {listed(used)}: read as the time or the trial; --time none makes time a variable")
+    chosen = [name for name in chosen if name not in taken + (spare if roles.columns is None else [])]
+    variables = read_variables(table, chosen, dialect, required=roles.columns is not None, categorical=categorical)
+    for name in (one.name for one in variables if not trial and not one.labels and TRIAL_NAME.fullmatch(one.name)):
+        notice(f"{name!r} is taken as a variable; if it tells trials apart, give --trial {name!r}")
+    return _shorten(table, variables, roles.columns or ()), rows
 
 
-def _choose_columns(table: Table, roles: Roles, taken: list[str], spare: list[str]) -> list[str]:
-    """`taken` are the time and the trial, and `spare` the other columns that look like a time."""
-    if roles.columns is None:
-        if spare:
-            notice(f"left out {listed(spare)}: time or row numbers, not variables")
-        return [name for name in table.names if name not in taken + spare]
-    chosen = _find_all(table, roles.columns)
-    if used := [name for name in chosen if name in taken]:
-        notice(f"left out {listed(used)}: read as the time or the trial; --time {NO_TIME} makes time a variable")
-    return [name for name in chosen if name not in used]
+def _titles(table: Table) -> pd.Series | None:
+    """The title of each row's table, if several are stacked."""
+    return pd.Series(table.cells.index.get_level_values("title")) if any(table.cells.index.levels[1]) else None
+
+
+def _read_log(
+    table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, *, join: bool
+) -> tuple[Table, Rows] | None:
+    has_trials = roles.trial is None and any(map(TRIAL_NAME.fullmatch, names))
+    may_be_log = rows.clock and not (join or has_trials or any(map(table.under, roles.categorical)))
+    if may_be_log and (wide := resample_log(table, rows, names, dialect)):
+        return wide
+    if dialect.step is not None:
+        raise InputError(f"{table.source}: --step is for a log or a list of events, with a time, a name and one value")
+    return None
+
+
+def _read_long(
+    table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, join: bool
+) -> tuple[Table, Rows] | None:
+    """None if no time comes twice, or if the series have several columns each and so might be trials."""
+    if not rows.clock or not pd.Index(slots := rows.slots).has_duplicates:
+        return None
+    keys, titles = find_keys(table, slots, names), _titles(table)
+    has_value = roles.trial is not None and any(map(VALUE_NAME.fullmatch, names))
+    if (not keys and titles is None) or (any(map(TRIAL_NAME.fullmatch, keys)) and not (join or has_value)):
+        return None
+    labels, free = [table.cells[key] for key in keys] or [titles], [name for name in names if name not in keys]
+    series = read_series(labels)[0]
+    values = [label for name in roles.columns or () for label in table.under(name) if label in free]
+    values = values or find_values(table, free, series, dialect)
+    has_values = table.cells[values].notna().groupby(series).any()
+    # Stacked tables may each have columns of their own.
+    are_variables = join or len(values) == 1 or (titles is not None and has_values.sum().max() == 1)
+    return widen(table, rows, labels, values) if values and are_variables else None
+
+
+def _separate_trials(table: Table, rows: Rows, names: list[str], roles: Roles) -> Rows:
+    """Rows that each have a time of their own within their trial."""
+    repeats, titles = bool(rows.clock) and pd.Index(rows.slots).has_duplicates, _titles(table)
+    # Under repeated headers, a time that runs on shows one recording, unless the titles say otherwise.
+    if titles is not None and (repeats or not (roles.trial or (rows.clock and titles[0] == "table 1"))):
+        hint = "; --join matches them on time instead" if rows.clock else ""
+        notice(f"{table.source}: read the {titles.nunique():,} tables under repeated headers as trials{hint}")
+        rows = rows.split(pd.factorize(titles)[0])
+    skips = np.diff(table.cells.index.get_level_values("number")) > 1
+    if not rows.clock:
+        if skips.any() and len(rows.labels) == 1:
+            notice(f"{table.source}: skipped empty rows; where one is a missing step or ends a trial, write NaN in it")
+        return rows
+    keys = find_keys(table, rows.slots, names) if repeats else []
+    is_count = len(rows.clock) == 1 and not (rows.dated or rows.in_steps) and rows.clock[0].lower() not in CALENDAR
+    numbers_rows = is_count and is_row_number(table, rows.clock[0])
+    may_split = skips[np.diff(rows.times) < 0].all() or (is_count and (numbers_rows or not keys))
+    may_run_on = numbers_rows and roles.time is None and not keys
+    rows = settle_restarts(table, rows, may_split=may_split and roles.trial is None, may_run_on=may_run_on)
+    if repeats:
+        refuse_duplicates(table, rows, rows.slots, keys)
+    return rows
 
 
 def _find_all(table: Table, names: Sequence[str]) -> list[str]:
@@ -97,34 +118,8 @@ def _find_all(table: Table, names: Sequence[str]) -> list[str]:
 
 def _shorten(table: Table, variables: list[Variable], wanted: Sequence[str]) -> list[Variable]:
     """The variables without the part of their names by which they were chosen: Close AAA is AAA under Close."""
-    shared = [clean_name(name).casefold() for name in wanted if not table.match(name)]
-    if len(shared) != 1:
+    if len(shared := [clean_name(name).casefold() for name in wanted if not table.match(name)]) != 1:
         return variables
     rests = [" ".join(part for part in table.parts[one.name] if part.casefold() != shared[0]) for one in variables]
-    names = [rest or variable.name for rest, variable in zip(rests, variables, strict=True)]
-    if len(set(names)) < len(names):
-        return variables
-    return [replace(variable, name=name) for variable, name in zip(variables, names, strict=True)]
-
-
-def _suggest_trial(variables: Sequence[Variable]) -> None:
-    for name in (variable.name for variable in variables if variable.labels is None):
-        if TRIAL_NAME.fullmatch(name):
-            notice(f"{name!r} is taken as a variable; if it tells trials apart, give --trial {name!r}")
-
-
-def _split(table: Table, rows: Rows, values: np.ndarray) -> list[Trial]:
-    """Each trial in time order."""
-    clock = rows.clock
-    order = np.lexsort((clock.times, rows.trials)) if clock else np.argsort(rows.trials, kind="stable")
-    if clock and ((np.diff(order) < 0) & (np.diff(rows.trials[order]) == 0)).any():
-        notice(f"{table.source}: sorted the rows by {listed(clock.columns)}")
-    if (np.diff(order) != 1).any():
-        values, clock = values[order], rows.take(order).clock
-    spans = (slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(rows.trials)).tolist()]))
-    return [
-        Trial(label, clock.times[span], values[span], clock.dated, clock.in_steps)
-        if clock
-        else Trial(label, None, values[span])
-        for label, span in zip(rows.labels, spans, strict=True)
-    ]
+    shortened = [replace(variable, name=rest or variable.name) for rest, variable in zip(rests, variables, strict=True)]
+    return shortened if len({variable.name for variable in shortened}) == len(variables) else variables

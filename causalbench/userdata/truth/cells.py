@@ -1,6 +1,5 @@
 """A truth file as rows of text. The readers of recordings cannot serve, since they look for numbers."""
 
-import codecs
 import csv
 import os
 import re
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError, describe
+from causalbench.userdata.readers.delimited import read_lines
 from causalbench.userdata.readers.table import clean_name
 from causalbench.userdata.screening.limits import HARMLESS_BYTES, check_bytes
 
@@ -61,25 +61,14 @@ def _of_file(path: Path) -> list[list[Any]]:
             return _of_frame(pd.read_parquet(path))
         if suffix == ".npy":
             return np.atleast_2d(np.load(path).astype(float)).tolist()
-        return _of_text(_decoded(path.read_bytes()))
+        return _of_text(read_lines(path, "it"))
     # The formats' libraries share no type of error for a damaged file.
     except Exception as error:
         raise InputError(f"cannot read {path} ({describe(error)}); save it as a CSV file of cause,effect") from error
 
 
-def _decoded(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16")
-    if b"\0" in content:
-        raise InputError("it is not text")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252")
-
-
-def _of_text(text: str) -> list[list[str]]:
-    lines = ["" if line.startswith(("#", "sep=")) else line for line in text.splitlines()]
+def _of_text(lines: list[str]) -> list[list[str]]:
+    lines = ["" if line.startswith(("#", "sep=")) else line.rstrip("\n") for line in lines]
     first = re.sub(r'"[^"]*"', "", next(filter(str.strip, lines), ""))
     separator = max("\t;,|", key=first.count)
     if separator in first:

@@ -14,8 +14,7 @@ from causalbench.plugin.downloads import fetch, files_of
 from causalbench.registry.jobs import downloads_of
 from causalbench.store.codec import case_key
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.roles import Roles
-from causalbench.userdata.readers.table import Dialect
+from causalbench.userdata.readers.table import Dialect, Roles
 from causalbench_datasets.series.recordings.dataset import HERE, SOURCES, Recordings
 
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.table import Dialect
-from causalbench.userdata.readers.trials import Roles
+from causalbench.userdata.readers.table import Dialect, Roles
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ from pandas.tseries.holiday import USFederalHolidayCalendar
 import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.table import Dialect
-from causalbench.userdata.readers.trials import Roles
+from causalbench.userdata.readers.table import Dialect, Roles
 from causalbench.userdata.screening.knowledge import Knowledge
 from causalbench.userdata.screening.series import screen
 

@@ -163,7 +163,8 @@ def test_a_row_of_formats_is_no_header(read, wide, values):
 def test_stacked_sites_with_their_own_columns_are_joined(read, wide, values):
     found = read("# Provisional\n" + rdb("01646500", 555, wide["a"]) + rdb("01646600", 777, wide["b"][3:]))
     assert found.names == ["01646500", "01646600"]
-    np.testing.assert_allclose(found.values, values[3:, :2])
+    values[:3, 1] = np.nan
+    np.testing.assert_allclose(found.values, values[:, :2])
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx"])

@@ -216,11 +216,3 @@ def test_a_transposed_file_is_read_if_it_has_dates_and_else_asked_about(read, va
     np.testing.assert_allclose(read(transposed("2024-01-{:02}")).values, values[:30, :2])
     with pytest.raises(cb.InputError, match="Is it transposed"):
         read(transposed("12:{:02}"))
-
-
-def test_pandas_gets_all_of_long_lines_and_never_more_than_it_asks_for():
-    lines = [f"{number},{'µ' * 200}\n" for number in range(2500)]
-    stream = delimited._Stream(iter(lines))
-    pieces = list(iter(lambda: stream.read(4097), b""))
-    assert max(map(len, pieces)) == 4097
-    assert b"".join(pieces).decode() == "".join(lines)

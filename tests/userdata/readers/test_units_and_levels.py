@@ -4,8 +4,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.userdata.readers.recording import read_recording
-from causalbench.userdata.readers.table import Dialect
-from causalbench.userdata.readers.trials import Roles
+from causalbench.userdata.readers.table import Dialect, Roles
 
 
 def lines(header, row, values):

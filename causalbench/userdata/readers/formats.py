@@ -1,7 +1,11 @@
-"""EDF and NetCDF files, whose libraries come with the extra `formats`."""
+"""Spreadsheets, Parquet, EDF and NetCDF, each through its library."""
 
+import csv
+import io
 import math
+import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -9,19 +13,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalbench.errors import InputError, unknown
+from causalbench.errors import InputError
 from causalbench.notices import listed, notice
 from causalbench.userdata.readers.dates import on_real_calendar
-from causalbench.userdata.readers.header import Heading
-from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.screening.limits import check_shape
+from causalbench.userdata.readers.delimited import Text, read_text
+from causalbench.userdata.readers.spellings import VALUES, kind_of
+from causalbench.userdata.readers.table import Dialect, Table, choose
+from causalbench.userdata.screening.limits import check_bytes, check_extent, check_shape, check_unpacked
 
+_MAX_UNPACKED_BYTES = 10**9
 _DEFAULT_FILLS: dict[str, float] = {"i2": 1 - 2**15, "i4": 1 - 2**31, "i8": 2 - 2**63, "u2": 2**16 - 1}
 _DEFAULT_FILLS |= {"u4": 2**32 - 1, "f4": 15 * 2.0**119, "f8": 15 * 2.0**119}
 """What NetCDF leaves in a cell that was never written. Bytes have no such value."""
 
 
-def read_edf(path: Path, source: str, dialect: Dialect) -> list[Table]:
+def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
+    from python_calamine import CalamineWorkbook
+
+    if path.suffix.lower() != ".xls":
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_bytes(size, f"{source}, unpacked,", _MAX_UNPACKED_BYTES)
+        check_unpacked(path.stat().st_size, size, source)
+    with CalamineWorkbook.from_path(path) as book:
+        names = choose("sheet", book.sheet_names, dialect.sheet, source)
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    with_data = [name for name, sheet in sheets.items() if _holds_data(sheet, source)]
+    if len(with_data) > 1:
+        raise InputError(f"{source} has data on the sheets {listed(with_data)}; choose one with --sheet")
+    text = io.StringIO()
+    csv.writer(text).writerows(_rows(sheets[(with_data or [*sheets])[0]], source))
+    return read_text(Text(text.getvalue().splitlines(keepends=True), ",", source, "row"), dialect)
+
+
+def _rows(sheet: Any, source: str, most: int | None = None) -> Iterator[list[str]]:
+    last_row, last_column = sheet.end or (0, 0)
+    check_extent(last_row + 1, last_column + 1, source)
+    for row in sheet.to_python(skip_empty_area=False, nrows=most):
+        # Sheets know only floats, so a header of 1, 2, 3 comes as 1.0, 2.0, 3.0.
+        yield [repr(cell).removesuffix(".0") if type(cell) is float else " ".join(str(cell).split()) for cell in row]
+
+
+def _holds_data(sheet: Any, source: str) -> bool:
+    counts = [sum(kind_of(cell) in VALUES for cell in row[:50]) for row in _rows(sheet, source, 100)]
+    return sum(count for count in counts if count > 1) >= 20
+
+
+def read_edf(path: Path, source: str, dialect: Dialect) -> Table:
     """The signals that have the commonest sampling rate, or that of the signal which `dialect.sheet` names."""
     import edfio
 
@@ -31,8 +69,7 @@ def read_edf(path: Path, source: str, dialect: Dialect) -> list[Table]:
         raise InputError(f"{source} holds only annotations; give the file of the signals")
     if not recording.is_continuous:
         raise InputError(f"{source} is an interrupted recording (EDF+D); export each stretch as a file of its own")
-    if dialect.sheet not in (None, *rates):
-        raise InputError(f"{source}: {unknown('signal', str(dialect.sheet), rates)}")
+    choose("signal", rates, dialect.sheet, source)
     uses = Counter(signal.sampling_frequency for signal in recording.signals)
     rate = rates[dialect.sheet] if dialect.sheet else max(uses, key=lambda one: (uses[one], one))
     if others := [signal.label for signal in recording.signals if signal.sampling_frequency != rate]:
@@ -41,12 +78,13 @@ def read_edf(path: Path, source: str, dialect: Dialect) -> list[Table]:
     steps = round(recording.duration * rate)
     check_shape(steps, len(signals), source)
     columns = [pd.to_timedelta(np.arange(steps) / rate, unit="s"), *(signal.data for signal in signals)]
-    names = ["time", *(Heading([signal.label], signal.physical_dimension) for signal in signals)]
-    return [Table(pd.DataFrame(dict(enumerate(columns))).set_axis(range(1, steps + 1)), names, source)]
+    names, units = zip(("time", ""), *((signal.label, signal.physical_dimension) for signal in signals), strict=True)
+    return Table(pd.DataFrame(dict(enumerate(columns))), names, source, units)
 
 
-def read_netcdf(path: Path, source: str, dialect: Dialect) -> list[Table]:
+def read_netcdf(path: Path, source: str, dialect: Dialect) -> Table:
     """The variables that run along time. One with further dimensions gives a column for each station or cell."""
+    import h5netcdf  # noqa: F401  Without it, xarray would blame the file.
     import xarray
 
     with xarray.open_dataset(path, decode_cf=False) as stored:
@@ -57,19 +95,19 @@ def read_netcdf(path: Path, source: str, dialect: Dialect) -> list[Table]:
         time = times[0]
         stored = stored.isel({time: _is_valid(stored[time])})
         dataset = xarray.decode_cf(stored, decode_coords="all", decode_timedelta=False)
-        if dialect.sheet not in (None, *dataset.data_vars):
-            raise InputError(f"{source}: {unknown('array', str(dialect.sheet), map(str, dataset.data_vars))}")
-        arrays = [one for name, one in dataset.data_vars.items() if time in one.dims and dialect.sheet in (None, name)]
+        names = choose("array", map(str, dataset.data_vars), dialect.sheet, source)
+        arrays = [dataset[name] for name in names if time in dataset[name].dims]
         width = sum(math.prod(size for name, size in one.sizes.items() if name != time) for one in arrays)
         check_shape(dataset.sizes[time], width, source)
-        blocks, names = [pd.DataFrame(on_real_calendar(dataset[time].values))], [Heading([time])]
+        blocks, headings = [pd.DataFrame(on_real_calendar(dataset[time].values))], [((time,), "")]
         for array in arrays:
             valid = array.where(_is_valid(stored[array.name], array)) if array.dtype.kind in "iuf" else array
             blocks.append(pd.DataFrame(valid.transpose(time, ...).values.reshape(dataset.sizes[time], -1)))
             places = [array[name].values.astype(str) for name in array.dims if name != time and array.sizes[name] > 1]
             own = [str(array.name)] if len(arrays) > 1 or not places else []
-            names += [Heading([*own, *place], str(array.attrs.get("units", ""))) for place in product(*places)]
-    return [Table(pd.concat(blocks, axis=1).set_axis(range(1, len(blocks[0]) + 1)), names, source)]
+            headings += [((*own, *place), str(array.attrs.get("units", ""))) for place in product(*places)]
+    parts, units = zip(*headings, strict=True)
+    return Table(pd.concat(blocks, axis=1), parts, source, units)
 
 
 def _is_valid(stored: Any, decoded: Any = None) -> np.ndarray:
