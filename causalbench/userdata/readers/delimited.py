@@ -63,7 +63,7 @@ def read_delimited(path: Path, source: str, dialect: Dialect) -> Table:
 def read_lines(path: Path, source: str) -> list[str]:
     """Excel marks UTF-16, and what it saves on Windows without a mark is seldom valid UTF-8."""
     with path.open("rb") as file:
-        start = file.read(4)
+        start = file.read(8)
     marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ["utf-16"] if marked else [] if b"\0" in start else ["utf-8", "cp1252"]:
         try:

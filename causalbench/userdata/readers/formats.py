@@ -99,7 +99,8 @@ def read_netcdf(path: Path, source: str, dialect: Dialect) -> Table:
         arrays = [dataset[name] for name in names if time in dataset[name].dims]
         width = sum(math.prod(size for name, size in one.sizes.items() if name != time) for one in arrays)
         check_shape(dataset.sizes[time], width, source)
-        blocks, headings = [pd.DataFrame(on_real_calendar(dataset[time].values))], [((time,), "")]
+        blocks = [pd.DataFrame(on_real_calendar(dataset[time].values))]
+        headings: list[tuple[Any, str]] = [(time, "")]
         for array in arrays:
             valid = array.where(_is_valid(stored[array.name], array)) if array.dtype.kind in "iuf" else array
             blocks.append(pd.DataFrame(valid.transpose(time, ...).values.reshape(dataset.sizes[time], -1)))

@@ -194,7 +194,7 @@ def _unit(cell: str) -> str:
 
 def _spread(row: Sequence[str]) -> list[str]:
     """A merged cell holds its text only in its first column."""
-    return list(accumulate(row, lambda before, cell: cell or before))
+    return [*accumulate(row, lambda before, cell: cell or before, initial="")][1:]
 
 
 def _has_repeats(levels: Sequence[Sequence[str]]) -> bool:

@@ -69,7 +69,7 @@ def rows_by_trial(table: Table, trial: str | None) -> Rows:
     if trial is not None:
         codes, spellings = spell(table.cells[trial])
         if (codes < 0).any():
-            raise InputError(f"{table.place(codes.argmin())}: {trial!r} is empty; give every row its trial")
+            raise InputError(f"{table.place(int(codes.argmin()))}: {trial!r} is empty; give every row its trial")
         positions, labels = pd.factorize(np.array([*map(label_key, spellings)], object), sort=True)
         trials, uses = positions[codes], np.bincount(positions)[positions]
         if alike := [one for one, count in zip(spellings, uses, strict=True) if count > 1 and not one.isdecimal()]:
