@@ -1,18 +1,9 @@
 """Errors that a user can fix, and the wording they share."""
 
 import difflib
-import re
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-
-_KEYWORDS = {"array": "sheet"}
-_SWITCHES = ("join", "difference")
-_LISTS = ("columns", "categorical", "exogenous", "controls", "targets")
-_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_VALUE = rf"{_QUOTED}|-?\d[\d.e+]*(?<!\.)|[A-Z]{{2,}}\b|(?:none|auto|cpu|cuda)\b|[.,](?!\w)|%[^\s,;]+|\w+(?:,\w+)+"
-# Quoted text is the user's own, so it is matched first and passed over.
-_FLAG = re.compile(rf"{_QUOTED}|(?<![^\s(])--(?P<flag>[a-z]+(?:-[a-z]+)*)\b(?: (?P<value>{_VALUE}))?")
 
 
 class InputError(ValueError):
@@ -31,29 +22,6 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> InputError:
     if close := difflib.get_close_matches(name, choices, n=1, cutoff=0.5):
         return InputError(f"unknown {what} {name!r}; did you mean {close[0]!r}?")
     return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")
-
-
-def with_keywords(message: str, keywords: Collection[str]) -> str:
-    """A message that names the command's flags, for a caller in Python: `--time none` becomes `time='none'`.
-
-    A flag that may be repeated is in the plural among the function's `keywords`.
-    """
-
-    def respelled(found: re.Match[str]) -> str:
-        flag, value = found["flag"], found["value"]
-        if flag is None or flag in ("head", "no-build-isolation", "no-deps"):  # Those are other programs' flags.
-            return found[0]
-        keyword = _KEYWORDS.get(flag, flag.replace("-", "_"))
-        keyword += "s" if keyword not in keywords and f"{keyword}s" in keywords else ""
-        if flag in _SWITCHES:
-            return f"{keyword}=True" + (f" {value}" if value else "")
-        if value is None:
-            return f"`{keyword}`"
-        if not (value[0] in "'\"-" or value[0].isdigit() or value.isupper()):
-            value = repr(value.split(",") if flag in _LISTS else value)
-        return f"{keyword}={value}"
-
-    return _FLAG.sub(respelled, message)
 
 
 def describe(error: BaseException) -> str:

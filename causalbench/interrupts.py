@@ -1,8 +1,9 @@
 """Ctrl-C before the command has started. Its handlers come only after the package's imports, which take a moment."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 
 def _is_the_command() -> bool:
@@ -11,11 +12,12 @@ def _is_the_command() -> bool:
     return bool(sys.argv) and Path(sys.argv[0]).name in ("causalbench", "causalbench.exe")
 
 
-def _report(kind: type[BaseException], *rest: Any) -> None:
-    if not issubclass(kind, KeyboardInterrupt):
-        sys.__excepthook__(kind, *rest)
-
-
-# A program that imports the package keeps its tracebacks.
-if _is_the_command():
-    sys.excepthook = _report
+@contextlib.contextmanager
+def ending_quietly() -> Iterator[None]:
+    """A program that imports the package keeps its traceback."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if _is_the_command():
+            sys.exit(130)
+        raise

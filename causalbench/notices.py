@@ -1,13 +1,14 @@
-"""Things that the user should know, but that do not stop the work."""
+"""Things that the user should know but that do not stop the work, and the wording that they share with errors."""
 
 import contextlib
+import shlex
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-_wording: ContextVar[Callable[[str], str] | None] = ContextVar("wording", default=None)
+_keywords: ContextVar[Collection[str] | None] = ContextVar("keywords", default=None)
 _kept: ContextVar[dict[str, None] | None] = ContextVar("kept", default=None)
 
 
@@ -16,21 +17,32 @@ def notice(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("causalbench."):
         frame, level = frame.f_back, level + 1
-    message = (_wording.get() or str)(message)
     if (kept := _kept.get()) is not None:
         kept[message] = None
     warnings.warn(message, stacklevel=level)
 
 
+def flag(name: str, value: Any = None) -> str:
+    """An option as its user writes it: `--time none` for a command, and `time='none'` in Python. True is a switch."""
+    if not (keywords := _keywords.get()):
+        if value is None or value is True:
+            return f"--{name}"
+        return f"--{name} {shlex.quote(','.join(value) if isinstance(value, list) else str(value))}"
+    keyword = "sheet" if name == "array" else name.replace("-", "_")
+    if keyword not in keywords and f"{keyword}s" in keywords:  # A flag that may be repeated.
+        keyword += "s"
+    return f"`{keyword}`" if value is None else f"{keyword}={value!r}"
+
+
 @contextlib.contextmanager
-def wording(reword: Callable[[str], str]) -> Iterator[Callable[[str], str]]:
-    """Pass each notice through `reword`, unless a caller further out has chosen. Gives the one that applies."""
-    chosen = _wording.get() or reword
-    token = _wording.set(chosen)
+def called_with(keywords: Collection[str]) -> Iterator[None]:
+    """Tell `flag` the keywords of the function that the user called; a command has none. The outermost call counts."""
+    outer = _keywords.get()
+    token = _keywords.set(keywords if outer is None else outer)
     try:
-        yield chosen
+        yield
     finally:
-        _wording.reset(token)
+        _keywords.reset(token)
 
 
 @contextlib.contextmanager

@@ -34,18 +34,19 @@ def prints_to_stderr() -> Iterator[None]:
 
 def _redirect() -> None:
     with contextlib.suppress(OSError):  # A daemon may have neither stream.
-        _flush()
+        flush_all()
         saved = os.dup(1)
         _restore.callback(os.close, saved)
         os.dup2(2, 1)
         _restore.callback(os.dup2, saved, 1)
-        _restore.callback(_flush)
+        _restore.callback(flush_all)
     _restore.enter_context(contextlib.redirect_stdout(sys.stderr))
 
 
-def _flush() -> None:
+def flush_all() -> None:
     """Buffered text goes where the descriptor points when it is flushed, not when it was printed."""
-    if sys.__stdout__ and not sys.__stdout__.closed:
-        sys.__stdout__.flush()
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        if stream and not getattr(stream, "closed", False):
+            stream.flush()
     if os.name == "posix":
         ctypes.CDLL(None).fflush(None)

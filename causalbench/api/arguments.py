@@ -10,8 +10,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from causalbench.errors import InputError, MethodError, unknown, with_keywords
-from causalbench.notices import listed, wording
+from causalbench.errors import InputError, unknown
+from causalbench.notices import called_with, flag, listed
 
 DEFAULT_METHOD = "ciln-plus"
 
@@ -33,24 +33,19 @@ def files_among(data: Any) -> list[Path]:
 
 def checked_fdr(fdr: Any) -> float:
     if not (isinstance(fdr, Real) and 0 < float(fdr) < 1):
-        raise InputError(f"--fdr must lie between 0 and 1, such as 0.05, not {fdr!r}")
+        raise InputError(f"{flag('fdr')} must lie between 0 and 1, such as 0.05, not {fdr!r}")
     return float(fdr)
 
 
 def naming_keywords(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Make the function's errors and warnings name keywords. A command keeps their flags with `wording(str)`."""
-    respelled = functools.partial(with_keywords, keywords=inspect.signature(function).parameters)
+    """Make the function's errors and warnings name its keywords, and not the command's flags."""
 
     @functools.wraps(function)
-    def reworded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        with wording(respelled) as reword:
-            try:
-                return function(*args, **kwargs)
-            except (InputError, MethodError) as error:
-                error.args = (reword(str(error)),)
-                raise
+    def named(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        with called_with(inspect.signature(function).parameters):
+            return function(*args, **kwargs)
 
-    return reworded
+    return named
 
 
 def as_readable(data: Any, time: str | None, trial: str | None) -> Any:
@@ -91,7 +86,7 @@ def _from_xarray(data: Any, time: str | None, trial: str | None) -> Any:
             raise InputError(f"the DataArray has the dimensions {listed(data.dims)}; make it a Dataset of variables")
         return _from_xarray(data.to_dataset(across[0]), time, trial)
     if len(others) > 1 or (others and trial is None):
-        advice = f"give --trial {others[0]!r} if it holds trials, or " if len(others) == 1 else ""
+        advice = f"give {flag('trial', others[0])} if it holds trials, or " if len(others) == 1 else ""
         raise InputError(f"the Dataset runs over {listed(others)} as well as {steps!r}; {advice}pick one with .sel")
     spare = [name for name in data.coords if name not in (*data.dims, time, trial)]
     frame = data.drop_vars(spare).to_dataframe([*others, steps])
@@ -106,5 +101,7 @@ def _time_dimension(data: Any, time: str | None) -> Any:
     if len(candidates := dated or list(data.dims)) != 1:
         if time is not None:
             raise unknown("dimension", time, map(str, data.dims))
-        raise InputError(f"cannot tell which of the dimensions {listed(data.dims)} is the time; name it with --time")
+        raise InputError(
+            f"cannot tell which of the dimensions {listed(data.dims)} is the time; name it with {flag('time')}"
+        )
     return candidates[0]

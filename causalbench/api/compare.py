@@ -10,7 +10,7 @@ import numpy as np
 from causalbench.api.arguments import DEFAULT_METHOD, as_readable, as_texts, checked_fdr, files_among, naming_keywords
 from causalbench.data.graph import DEFAULT_FDR
 from causalbench.errors import InputError
-from causalbench.notices import counted, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,7 @@ def compare(
     from causalbench.userdata.readers.table import Dialect
 
     if (second is None) == (condition is None):
-        raise InputError("give two recordings to compare, or else one and its --condition column")
+        raise InputError(f"give two recordings to compare, or else one and its {flag('condition')} column")
     inquiry = Inquiry(method, lags, adjust, checked_fdr(fdr), seed, Placement(workers, address, device), plugins)
     roles = column_roles(time, trial, columns, groups, categorical, controls)
     dialect = Dialect(header, decimal, date_format, as_texts(missing), sheet, axes, as_texts(keep), *as_texts(step))
@@ -133,7 +133,7 @@ def _differences(
         tables.append(pd.DataFrame(table).assign(first=labels[pair[0]], second=labels[pair[1]]))
     found = pd.concat(tables).astype({"lag": "Int64"})
     if found.empty:
-        fix = "give more rows in which the variables move" + (", or lower --lags" if depth > 1 else "")
+        fix = "give more rows in which the variables move" + (f", or lower {flag('lags')}" if depth > 1 else "")
         raise InputError(f"no edge can be compared at {counted(depth, 'lag')}; {fix}")
     # Each pair of conditions gets an equal part of the error rate.
     found["q_value"] = (found["q_value"] * len(pairs)).clip(upper=1)

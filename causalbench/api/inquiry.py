@@ -14,6 +14,7 @@ from causalbench.data.series import Series
 from causalbench.engine.placement import Placement
 from causalbench.engine.solve import require_kind, solve
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog, load_catalog
 from causalbench.plugin.component import AdjustOptions
 from causalbench.plugin.method import SeriesMethod
@@ -65,7 +66,7 @@ class Inquiry:
     def screen(self, recording: Recording, known: Mapping[str, Any], *, difference: bool) -> Screened:
         """`known` holds the keywords exogenous, controls, targets and forbid."""
         if known["targets"] is not None and not as_texts(known["targets"]):
-            raise InputError("--targets names no variable; give at least one, or leave it out")
+            raise InputError(f"{flag('targets')} names no variable; give at least one, or leave it out")
         exogenous, controls, targets = (as_texts(known[keyword]) for keyword in ("exogenous", "controls", "targets"))
         knowledge = Knowledge.about(list(recording.variables), exogenous, controls, targets, known["forbid"])
         return screen(recording, self.method, self.longest_lag or 1, knowledge, difference=difference)
@@ -123,7 +124,7 @@ def column_roles(
     members = {str(name): as_texts(group) for name, group in (groups or {}).items()}
     wanted = None if columns is None else as_texts(columns)
     if wanted == []:
-        raise InputError("--columns names no column; give at least one, or leave it out")
+        raise InputError(f"{flag('columns')} names no column; give at least one, or leave it out")
     if wanted:
         wanted += [name for name in as_texts(controls) if name not in members]
     return Roles(time, trial, wanted, members, as_texts(categorical))

@@ -12,7 +12,7 @@ from causalbench.data.case import Case
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.plugin.method import PairLearner
 from causalbench.toolkit.prepare.columns import signatures
 from causalbench.userdata.screening.pairs import SAME_COLUMN, find_doubt, follows_time
@@ -102,10 +102,15 @@ def judge(
     chosen = catalog.resolve(method)
     require_kind(chosen, "pairs")
     if labelled is not None and not isinstance(chosen, PairLearner):
-        raise InputError(f"{chosen.name} does not learn from labelled pairs; leave out --labelled, or change --method")
+        raise InputError(
+            f"{chosen.name} does not learn from labelled pairs; leave out {flag('labelled')}, "
+            f"or change {flag('method')}"
+        )
     wanted = None if columns is None else as_texts(columns)
     if wanted is not None and (len(wanted) != 2 or wanted[0] == wanted[1]):
-        raise InputError("--columns takes two different names, such as --columns altitude,temperature")
+        raise InputError(
+            f"{flag('columns')} takes two different names, such as {flag('columns', ['altitude', 'temperature'])}"
+        )
 
     verdicts: dict[str, Verdict] = {}
     samples, signs, in_time = {}, {}, []

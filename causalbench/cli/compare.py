@@ -11,7 +11,7 @@ from causalbench.cli import recordings as shared
 from causalbench.cli.common import Address, Device, Plugins, Workers, notify, results
 from causalbench.cli.files import Axes, Decimal, Header, Json, Keep, Method, Missing, Seed, Sheet, show_stages
 from causalbench.errors import InputError
-from causalbench.notices import wording
+from causalbench.notices import called_with
 from causalbench.report.export.differences import comparison_lines
 from causalbench.report.export.folder import DIFFERENCES
 from causalbench.report.export.wording import plain_records
@@ -54,7 +54,7 @@ def compare(
     keywords = shared.as_keywords(locals(), but=("files", "as_json"))
     if len(files) > 2:
         raise InputError(f"found {len(files)} files; give two, or put all in one with --condition and --trial columns")
-    with wording(str), show_stages() as update:
+    with called_with(keywords=()), show_stages() as update:
         table = api.compare(*files, **keywords, on_progress=update)
     if as_json:
         typer.echo(json.dumps({"edges": plain_records(table), **table.attrs}))

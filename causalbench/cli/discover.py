@@ -12,7 +12,7 @@ from causalbench.cli import recordings as shared
 from causalbench.cli.common import Address, Device, Plugins, Workers, notify, results
 from causalbench.cli.files import Axes, Decimal, Header, Json, Keep, Method, Missing, Seed, Sheet, show_stages
 from causalbench.data.effect import DEFAULT_STEPS
-from causalbench.notices import wording
+from causalbench.notices import called_with
 from causalbench.report.export.summary import as_lines, as_record
 
 
@@ -63,7 +63,7 @@ def discover(
     keywords = shared.as_keywords(locals(), but=("files", "as_json", *questions.ONLY_PRINTED))
     keywords["what_if"] = paths = questions.read_what_if(what_if)
     asked = questions.Questions(response or [], steps, shape, paths, why or [], bool(robustness), residuals, paragraph)
-    with wording(str):
+    with called_with(keywords=()):
         with show_stages() as update:
             graph = api.discover(files, **keywords, on_progress=update)
         if as_json:

@@ -7,23 +7,26 @@ import warnings
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
+from causalbench.interrupts import ending_quietly
 
-from causalbench.cli.check import check
-from causalbench.cli.common import notify
-from causalbench.cli.compare import compare
-from causalbench.cli.discover import discover
-from causalbench.cli.doctor import doctor
-from causalbench.cli.fetch import fetch
-from causalbench.cli.listing import info, list_all
-from causalbench.cli.logs import logs
-from causalbench.cli.new_plugin import new_plugin
-from causalbench.cli.orient import orient
-from causalbench.cli.report import report
-from causalbench.cli.run import run
-from causalbench.errors import InputError, MethodError, describe
-from causalbench.plugin.catalog import load_catalog
-from causalbench.version import __version__
+with ending_quietly():
+    import typer
+
+    from causalbench.cli.check import check
+    from causalbench.cli.common import notify
+    from causalbench.cli.compare import compare
+    from causalbench.cli.discover import discover
+    from causalbench.cli.doctor import doctor
+    from causalbench.cli.fetch import fetch
+    from causalbench.cli.listing import info, list_all
+    from causalbench.cli.logs import logs
+    from causalbench.cli.new_plugin import new_plugin
+    from causalbench.cli.orient import orient
+    from causalbench.cli.report import report
+    from causalbench.cli.run import run
+    from causalbench.errors import InputError, MethodError, describe
+    from causalbench.plugin.catalog import load_catalog
+    from causalbench.version import __version__
 
 COMMANDS: dict[str, Callable[..., Any]] = {
     "run": run,

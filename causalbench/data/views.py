@@ -1,7 +1,8 @@
 """The forms of a result that higher layers make: text, figures and networks."""
 
+import pkgutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -19,5 +20,7 @@ class Views(Protocol):
 
 
 class Viewed:
-    views: ClassVar[Views]
-    """The package supplies them."""
+    @property
+    def views(self) -> Views:
+        """Looked up by name when they are needed, so that this layer imports none above it."""
+        return pkgutil.resolve_name("causalbench.api.views:ResultViews")()

@@ -31,8 +31,6 @@ class Cache:
         self._store, self._catalog = store, catalog
         self._code_keys: dict[int, tuple[str, Component]] = {}
         """By a component's id, which stays its own while it is held here."""
-        self._found: dict[str, str] = {}
-        """The key of each source's case, if both records were intact when last read."""
 
     def _code_key(self, component: Component) -> str:
         if id(component) not in self._code_keys:
@@ -54,12 +52,9 @@ class Cache:
         """The key and reference of the case that the data set is sure to give."""
         if not dataset.reproducible:
             return None
-        source = self._store.get("sources", source_key := self._source_key(dataset, seed, transforms))
-        if source and (reference := self._store.reference(source.header["case"])):
-            self._found[source_key] = source.header["case"]
-            return source.header["case"], reference
-        self._found.pop(source_key, None)
-        return None
+        source = self._store.get("sources", self._source_key(dataset, seed, transforms))
+        reference = source and self._store.reference(source.header["case"])
+        return (source.header["case"], reference) if source and reference else None
 
     def has_data(self, case_key: str) -> bool:
         return self._store.has("data", case_key)
@@ -74,14 +69,11 @@ class Cache:
     def keep_case(self, dataset: Dataset, seed: int, transforms: Chain, case: Case) -> str:
         reference, data = codec.encode_case(case)
         key = codec.key_of(reference, data)
-        if not dataset.reproducible:
-            self._store.put("cases", key, reference)
-            return key
-        if transforms or not dataset.quick_to_load:
-            self._store.put("data", key, data)
-        if self._found.get(source_key := self._source_key(dataset, seed, transforms)) != key:
-            self._store.put("cases", key, reference)
-            self._store.put("sources", source_key, Record({"case": key}))
+        self._store.put("cases", key, reference)
+        if dataset.reproducible:
+            if transforms or not dataset.quick_to_load:
+                self._store.put("data", key, data)
+            self._store.put("sources", self._source_key(dataset, seed, transforms), Record({"case": key}))
         return key
 
     def work_key(self, job: Job, case_key: str, identity: str, device: str) -> str:

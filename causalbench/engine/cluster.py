@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from causalbench.engine.worker import ONE_THREAD
 from causalbench.errors import InputError, describe
+from causalbench.notices import flag
 
 # Under `uv run`, Ray would otherwise upload the current folder and build a second environment in the copy.
 _SAME_ENVIRONMENT = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
@@ -118,7 +119,9 @@ def private_cluster(cpus: int, gpus: int) -> Iterator[str]:
                         _temp_dir=str(folder),
                     )
             except Exception as error:  # Ray raises a plain Exception when its processes do not come up.
-                raise InputError(f"Ray could not start ({describe(error)}); --workers 0 runs without it") from error
+                raise InputError(
+                    f"Ray could not start ({describe(error)}); {flag('workers', 0)} runs without it"
+                ) from error
             started()
             yield home
         finally:
@@ -155,7 +158,7 @@ def _require_ray_at(address: str) -> None:
         if not (parts.hostname and parts.port) or parts.path:
             raise ValueError
     except ValueError:
-        raise InputError(f"--address takes HOST:PORT of the cluster's head, or auto, not {address!r}") from None
+        raise InputError(f"{flag('address')} takes HOST:PORT of the cluster's head, or auto, not {address!r}") from None
     # The HTTP/2 preface and an empty settings frame, which a gRPC server answers with its own settings frame.
     greeting, settings_frame = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0", b"\4"
     try:
@@ -169,5 +172,5 @@ def _require_ray_at(address: str) -> None:
     except OSError as error:
         raise InputError(
             f"no Ray cluster answers at {address} ({error.strerror or error}); "
-            "give the address that `ray start --head` printed, or leave out --address to run on this machine"
+            f"give the address that `ray start --head` printed, or leave out {flag('address')} to run on this machine"
         ) from None

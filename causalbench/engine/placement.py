@@ -12,6 +12,7 @@ from causalbench.engine.executor import Executor, InProcess
 from causalbench.engine.gpus import local_gpus
 from causalbench.engine.on_demand import PoolOnDemand, usable_cores
 from causalbench.errors import InputError, unknown
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.component import Component
 from causalbench.plugin.method import Method, gpu_share_of, with_used
@@ -30,9 +31,11 @@ class Placement:
         if self.device not in DEVICES:
             raise unknown("device", str(self.device), DEVICES)
         if self.workers is not None and not (isinstance(self.workers, Integral) and 0 <= self.workers <= MAX_WORKERS):
-            raise InputError(f"--workers takes a whole number from 0 to {MAX_WORKERS}, not {self.workers!r}")
+            raise InputError(f"{flag('workers')} takes a whole number from 0 to {MAX_WORKERS}, not {self.workers!r}")
         if self.workers == 0 and self.address:
-            raise InputError("--workers 0 stays in this process and --address joins a cluster; give only one")
+            raise InputError(
+                f"{flag('workers', 0)} stays in this process and {flag('address')} joins a cluster; give only one"
+            )
 
 
 @contextlib.contextmanager
@@ -53,7 +56,7 @@ def open_executor(
     has_ray = importlib.util.find_spec("ray") is not None
     asked_for_ray = placement.workers != 0 and bool(ray_by_default or placement.workers or placement.address)
     if asked_for_ray and not has_ray:
-        raise InputError("workers need Ray, which is not installed; pip install ray, or use --workers 0")
+        raise InputError(f"workers need Ray, which is not installed; pip install ray, or use {flag('workers', 0)}")
     already_joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     with contextlib.ExitStack() as cleanup:
 
@@ -80,7 +83,9 @@ def open_executor(
             if fault:
                 _do_without(placement, f"torch cannot use the GPU here ({fault})")
             elif placement.device == "cuda" and not gpus:
-                raise InputError("--device cuda needs a GPU and torch finds none here; use --device cpu")
+                raise InputError(
+                    f"{flag('device', 'cuda')} needs a GPU and torch finds none here; use {flag('device', 'cpu')}"
+                )
             on_gpu, executor = able if gpus else [], InProcess(catalog)
             if placement.workers != 0 and has_ray and (asked_for_ray or catalog.can_ship()):
                 executor = PoolOnDemand(executor, start_pool, at_once=asked_for_ray)
@@ -97,8 +102,8 @@ def _on_cluster_gpus(placement: Placement, catalog: Catalog, able: list[Componen
             return []
         if not placement.workers:
             raise InputError(
-                "--device cuda needs a GPU and the cluster has none; use --device cpu, "
-                "or add --workers N to ask an autoscaler for some"
+                f"{flag('device', 'cuda')} needs a GPU and the cluster has none; use {flag('device', 'cpu')}, "
+                f"or add {flag('workers')} N to ask an autoscaler for some"
             )
         warnings.warn("the cluster has no GPU yet; GPU work waits for an autoscaler to add one", stacklevel=2)
     others = [one for one in able if all("torch" not in catalog.fingerprint(part).libraries for part in with_used(one))]
@@ -110,7 +115,7 @@ def _on_cluster_gpus(placement: Placement, catalog: Catalog, able: list[Componen
 
 
 def _do_without(placement: Placement, problem: str) -> None:
-    fix = "install a torch that supports it, or use --device cpu"
+    fix = f"install a torch that supports it, or use {flag('device', 'cpu')}"
     if placement.device == "cuda":
-        raise InputError(f"--device cuda needs a GPU and {problem}; {fix}")
+        raise InputError(f"{flag('device', 'cuda')} needs a GPU and {problem}; {fix}")
     warnings.warn(f"{problem}, so work runs on the CPU; {fix}", stacklevel=2)

@@ -21,6 +21,7 @@ from causalbench.engine.head import Head
 from causalbench.engine.nodes import INSPECTION_SECONDS, inspect_nodes, last_line
 from causalbench.engine.worker import MEMORY_ADVICE, Outcome
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog, Shipment
 from causalbench.plugin.component import Component
 from causalbench.plugin.method import gpu_share_of, with_used
@@ -170,7 +171,7 @@ class Pool:
                 self._starved_since.pop(device, None)
             elif now - self._starved_since.setdefault(device, now) > PATIENCE_SECONDS:
                 self._starved_since[device] = math.inf
-                needed = "a GPU; --device cpu needs none" if device == "cuda" else "a core"
+                needed = f"a GPU; {flag('device', 'cpu')} needs none" if device == "cuda" else "a core"
                 warnings.warn(
                     f"no worker has started yet, and work waits for the cluster to free {needed}", stacklevel=2
                 )
@@ -227,7 +228,7 @@ class Pool:
         elif not any(other.state == "ready" for other in self._slots):
             raise InputError(
                 f"a worker has spent {self._import_seconds:g} s importing the plugins {', '.join(self._plugins)}; "
-                "move slow work out of a plugin's import, or use --workers 0"
+                f"move slow work out of a plugin's import, or use {flag('workers', 0)}"
             )
 
     def _outcome(self, slot: _Slot, call: Any) -> Outcome | None:

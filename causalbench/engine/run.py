@@ -14,6 +14,7 @@ from causalbench.engine.scheduler import Progress, Scheduler
 from causalbench.engine.tuning import Tuner
 from causalbench.engine.watch import RECORDER, Debugger
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.plugin.catalog import load_catalog, refresh_installed
 from causalbench.plugin.method import Method
 from causalbench.registry.benchmarks import load_benchmarks
@@ -41,13 +42,16 @@ class Run:
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout < math.inf):
-            raise InputError(f"--timeout takes a positive number of seconds, not {self.timeout!r}")
+            raise InputError(f"{flag('timeout')} takes a positive number of seconds, not {self.timeout!r}")
         if self.pdb:
             if self.placement.workers or self.placement.address or self.timeout:
-                raise InputError("--pdb runs every job in this process; leave out --workers, --address and --timeout")
+                raise InputError(
+                    f"{flag('pdb')} runs every job in this process; leave out {flag('workers')}, "
+                    f"{flag('address')} and {flag('timeout')}"
+                )
             self.placement = replace(self.placement, workers=0)
         if self.timeout is not None and self.placement.workers == 0:
-            raise InputError("--timeout needs workers that can be stopped; leave out --workers 0")
+            raise InputError(f"{flag('timeout')} needs workers that can be stopped; leave out {flag('workers', 0)}")
         refresh_installed()
         self._catalog = load_catalog(self.plugins)
         known = load_benchmarks(self._catalog, self.registry)

@@ -1,15 +1,13 @@
 """The row that records how a job ended, with its metrics."""
 
 from causalbench.engine.worker import Outcome
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import GivenCase
 from causalbench.plugin.method import unavailable
 from causalbench.registry.jobs import Job, options_text, spec_text
 from causalbench.store.codec import Reference
 from causalbench.store.rows import Row
-
-# A data set may ignore its seed without saying so, which shows only once its cases are loaded.
-_TUNED_ON_IT = "this very case was among those tuned on, so it gets no score; name other data with --tune-on"
 
 
 def make_row(
@@ -22,7 +20,9 @@ def make_row(
     job_key: str = "",
 ) -> Row:
     if job.choice and case_key in job.choice.seen:
-        outcome = Outcome("failed", reason=_TUNED_ON_IT)
+        # A data set may ignore its seed without saying so, which shows only once its cases are loaded.
+        reason = f"this very case was among those tuned on, so it gets no score; name other data with {flag('tune-on')}"
+        outcome = Outcome("failed", reason=reason)
     scored = reference is not None and outcome.status == "ok"
     kind = job.dataset.kind
     declined = outcome.status == "skipped" and kind == "series" and not unavailable(job.method)

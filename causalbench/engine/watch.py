@@ -1,7 +1,6 @@
 """Watching a task: recording what it prints, and opening the debugger if it fails."""
 
 import contextlib
-import ctypes
 import json
 import math
 import os
@@ -15,6 +14,7 @@ from typing import IO
 
 from causalbench.engine import relay
 from causalbench.errors import describe
+from causalbench.streams import flush_all
 from causalbench.text import printable
 
 
@@ -70,14 +70,14 @@ class Recorder:
             self._send(sending, {"label": printable(watch.label), **rescue})
             undo.callback(lambda: output.append(json.loads(answers.readline() or '""')))
             undo.callback(self._send, sending, {})
-            _flush()
+            flush_all()
             for descriptor in (1, 2):
                 undo.callback(os.close, saved := os.dup(descriptor))
                 undo.callback(os.dup2, saved, descriptor)
                 os.dup2(sending, descriptor)
             undo.enter_context(contextlib.redirect_stdout(self._stream))
             undo.enter_context(contextlib.redirect_stderr(self._stream))
-            undo.callback(_flush)
+            undo.callback(flush_all)
             yield
 
     def close(self) -> None:
@@ -100,14 +100,6 @@ class Recorder:
 
     def _send(self, pipe: int, message: dict[str, str]) -> None:
         os.write(pipe, f"\0{self._mark}{json.dumps(message)}\n".encode())
-
-
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        if stream and not stream.closed:
-            stream.flush()
-    if os.name == "posix":
-        ctypes.CDLL(None).fflush(None)
 
 
 RECORDER = Recorder()

@@ -22,6 +22,7 @@ import numpy as np
 
 from causalbench.data.digest import digest
 from causalbench.errors import InputError, describe
+from causalbench.notices import flag
 from causalbench.plugin.fingerprint import digest_files, files_under, package_files, toolkit_files
 
 # What Python and pydantic derive from a class's body, or note about its place in a file.
@@ -70,7 +71,7 @@ class Snapshot:
             name = getattr(self._source, "name", None) or self._source.__name__
             raise InputError(
                 f"{name} cannot be sent to workers ({describe(error)}); "
-                "make such values inside its calls, or use --workers 0"
+                f"make such values inside its calls, or use {flag('workers', 0)}"
             ) from None
         finally:
             for module in modules:
@@ -209,7 +210,7 @@ def _is_installed(package: str) -> bool:
     if package == "__main__" or (path := _file_of(package)) is None:
         return False
     folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return any(map(path.is_relative_to, folders)) or _has_record(package, path)
+    return any(map(path.is_relative_to, folders)) or _has_record(package, path.resolve())
 
 
 @functools.cache

@@ -29,6 +29,9 @@ def _end(command: "subprocess.Popen[bytes]") -> None:
 
 
 def _main() -> None:
+    # Ray kills a worker's own children with it, so the watch is kept by a grandchild.
+    if os.name == "posix" and (watcher := os.fork()):
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(watcher, 0)[1]))
     try:
         command = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True)
     except OSError as error:

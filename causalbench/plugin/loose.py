@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.plugin.fingerprint import files_under
 
 MAX_BYTES = 64 * 2**20
@@ -22,7 +23,7 @@ class LoosePlugin:
     def gather(cls, file: str | Path) -> "LoosePlugin":
         path = Path(file).expanduser().absolute()
         if not path.is_file():
-            raise InputError(f"the plugin file {file} does not exist; --plugin takes the path of a .py file")
+            raise InputError(f"the plugin file {file} does not exist; {flag('plugin')} takes the path of a .py file")
         files: dict[str, bytes] = {}
         waiting, size = [path], 0
         while waiting:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from causalbench.data.case import Case
 from causalbench.errors import InputError, locate, unknown
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.component import Component, build, given_options
 from causalbench.plugin.dataset import Dataset, Download, GivenCase, Protocol
@@ -183,7 +184,7 @@ def make_plan(request: Request, known: Mapping[str, Benchmark], catalog: Catalog
         _require_partners(suite, [job.dataset for job in plan.jobs], [method], replace(request, datasets=()))
     if request.transforms and not any(job.dataset.kind == Transform.kind for job in plan.jobs):
         raise InputError(
-            "a transform alters series, and this run has only pairs; name a series data set with --dataset"
+            f"a transform alters series, and this run has only pairs; name a series data set with {flag('dataset')}"
         )
     return plan
 
@@ -302,10 +303,10 @@ def _require_partners(name: str, datasets: Collection[Dataset], methods: Collect
     ]
     for component in asked:
         if component.kind not in shared:
-            partner, flag = ("data set", "--dataset") if isinstance(component, Method) else ("method", "--method")
+            partner, option = ("data set", "dataset") if isinstance(component, Method) else ("method", "method")
             raise InputError(
                 f"{component.name} is for {component.kind}, and the benchmark {name!r} has no such {partner}; "
-                f"name one with {flag}"
+                f"name one with {flag(option)}"
             )
 
 

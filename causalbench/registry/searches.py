@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from causalbench.errors import InputError, unknown
+from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import Dataset, GivenCase
 from causalbench.plugin.method import Method
@@ -62,9 +63,11 @@ def plan_searches(plan: Plan, request: Request, known: Mapping[str, Benchmark], 
 def _budget(request: Request, tuning: Tuning) -> int:
     budget = tuning.budget if request.tune is None else request.tune
     if isinstance(budget, bool) or not (isinstance(budget, Integral) and 0 <= budget <= MAX_BUDGET):
-        raise InputError(f"--tune takes the number of settings to try, from 0 to {MAX_BUDGET:,}, not {budget!r}")
+        raise InputError(
+            f"{flag('tune')} takes the number of settings to try, from 0 to {MAX_BUDGET:,}, not {budget!r}"
+        )
     if request.tune is None and not budget and (request.tune_on or request.tune_seeds):
-        raise InputError("development cases are for tuning; add a budget, such as --tune 8")
+        raise InputError(f"development cases are for tuning; add a budget, such as {flag('tune', 8)}")
     return int(budget)
 
 
@@ -101,7 +104,9 @@ class _Planner:
     ) -> Search:
         first, kind = jobs[0], jobs[0].dataset.kind
         if not cases:
-            raise InputError(f"there are no {kind} to tune {first.method.name} on; name a data set with --tune-on")
+            raise InputError(
+                f"there are no {kind} to tune {first.method.name} on; name a data set with {flag('tune-on')}"
+            )
         metric = self._metric(kind, metrics)
         sign = 1 if self.catalog.metrics[metric].higher_is_better else -1
         description = f"best of up to {budget} settings by {metric} on {_named(cases)}"
@@ -164,11 +169,12 @@ def _require_apart(cases: Sequence[SeededCase], jobs: Sequence[Job]) -> None:
                 continue
             if _draws_afresh(dataset) and case.seed in seeds:
                 raise InputError(
-                    f"seed {case.seed} of {dataset.name} is both tuned on and tested on; give other --tune-seeds"
+                    f"seed {case.seed} of {dataset.name} is both tuned on and tested on; "
+                    f"give other {flag('tune-seeds')}"
                 )
             if not _draws_afresh(dataset) and not _are_two_members(case.dataset, dataset):
                 raise InputError(
-                    f"{case.spec} holds data that methods are tested on; name another data set with --tune-on"
+                    f"{case.spec} holds data that methods are tested on; name another data set with {flag('tune-on')}"
                 )
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from causalbench.errors import InputError
+from causalbench.notices import flag
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class OutputFolder:
             if os.path.lexists(path) and not (name in own and path.is_file() and checksum(path) == own[name]):
                 writer = f"`{self.command}`"
                 problem = f"has changed since {writer} wrote it" if name in own else f"is not from {writer}"
-                raise InputError(f"{path} {problem} and would be lost; move it, or choose another --out")
+                raise InputError(f"{path} {problem} and would be lost; move it, or choose another {flag('out')}")
 
     @contextlib.contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -64,7 +65,7 @@ class OutputFolder:
             with tempfile.TemporaryDirectory(prefix=".causalbench-", dir=self.path) as scratch:
                 yield Path(scratch)
         except OSError as error:
-            problem, fix = error.strerror or error, "choose another --out"
+            problem, fix = error.strerror or error, f"choose another {flag('out')}"
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 problem, fix = "the disk is full", f"free some space, or {fix}"
             raise InputError(f"cannot write to the folder {self.path}: {problem}. Nothing has changed; {fix}") from None

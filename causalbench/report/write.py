@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from causalbench.data.digest import digest
 from causalbench.errors import InputError, unknown
-from causalbench.notices import notice
+from causalbench.notices import flag, notice
 from causalbench.report import unlisted
 from causalbench.report.labels import grouped
 from causalbench.report.output_folder import OutputFolder
@@ -120,7 +120,7 @@ def _read_own(path: Path) -> str:
     """The text of a file that is about to be replaced, or nothing if there is none."""
     text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     if text and _SIGNATURE not in text[-200:]:
-        raise InputError(f"{path} is not from a report and would be lost; move it, or choose another --out")
+        raise InputError(f"{path} is not from a report and would be lost; move it, or choose another {flag('out')}")
     return text
 
 

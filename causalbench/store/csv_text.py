@@ -18,5 +18,9 @@ def cell(value: Any) -> Any:
 def as_csv(lines: Iterable[Iterable[Any]]) -> bytes:
     """Of values that have been through `cell`, or that need no care."""
     text = io.StringIO(newline="")
-    csv.writer(text).writerows(lines)
+    csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue().encode("utf-8", "backslashreplace")
+
+
+def table_as_csv(header: Iterable[str], lines: Iterable[Iterable[Any]]) -> bytes:
+    return as_csv(map(cell, line) for line in [header, *lines])

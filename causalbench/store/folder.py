@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar, get_args
 from causalbench.data.digest import digest
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.plugin.metric import IDENTITY
 from causalbench.store.codec import Reference, Result, decode_reference, decode_result
 from causalbench.store.records import read_record, replacing, write_record
@@ -52,7 +53,9 @@ class Store:
         tables = ["results.csv", "edges.csv", *["tuning.csv"] * self._shelves["trials"].exists()]
         for path in (self.folder / name for name in tables):
             if path.exists() and not (self._marker.exists() and _is_table_of_jobs(path)):
-                raise InputError(f"{path} is not from a run and would be lost; move it, or choose another --out")
+                raise InputError(
+                    f"{path} is not from a run and would be lost; move it, or choose another {flag('out')}"
+                )
         with replacing(self._marker) as temporary:
             temporary.write_text(json.dumps({"format": FORMAT}), encoding="utf-8")
             self.rescue_path("any").parent.mkdir(parents=True, exist_ok=True)
@@ -127,7 +130,7 @@ class Store:
 
     def require_room_for_trials(self) -> None:
         if (path := self.folder / "tuning.csv").exists() and not (self._root / "trials").exists():
-            raise InputError(f"{path} would be replaced by this run's; move it, or choose another --out")
+            raise InputError(f"{path} would be replaced by this run's; move it, or choose another {flag('out')}")
 
     def _rows_in(self, folder: str) -> list[Row]:
         found = (_read_json(path, lambda row: Row(**row)) for path in self._shelves[folder].glob("*.json"))

@@ -16,6 +16,7 @@ import numpy as np
 
 from causalbench.data.stored import Record
 from causalbench.errors import InputError
+from causalbench.notices import flag
 
 
 @contextlib.contextmanager
@@ -28,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         temporary.replace(path)
     except OSError as error:
-        advice = "choose another --out"
+        advice = f"choose another {flag('out')}"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             advice = "finished work is kept, so free some space and run the command again"
         raise InputError(f"cannot write {path}: {error.strerror or error}; {advice}") from None

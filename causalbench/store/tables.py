@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock
 
 from causalbench.plugin.metric import COLUMNS, LAST_COLUMNS
-from causalbench.store.csv_text import as_csv, cell
+from causalbench.store.csv_text import table_as_csv
 from causalbench.store.edges import write_edges
 from causalbench.store.folder import Store
 from causalbench.store.records import replacing
@@ -54,4 +54,4 @@ def write_tables(store: Store) -> None:
 
 def _write_table(path: Path, header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
     with replacing(path) as temporary:
-        temporary.write_bytes(as_csv(map(cell, line) for line in [header, *lines]))
+        temporary.write_bytes(table_as_csv(header, lines))

@@ -1,7 +1,7 @@
 """The trip that options make to a worker."""
 
 from causalbench.errors import describe
-from causalbench.plugin.component import Component
+from causalbench.plugin.component import Component, given_options
 from causalbench.testing.check import CheckFailed
 
 FIX = (
@@ -12,7 +12,7 @@ FIX = (
 
 def require_portable(component: Component) -> None:
     try:
-        sent = component.options.model_dump(mode="json", exclude_unset=True)
+        sent = given_options(component)
         arrived = type(component)(**sent).options
         same = arrived == component.options
     except Exception as error:

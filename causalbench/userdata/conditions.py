@@ -12,7 +12,7 @@ import pandas as pd
 
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
-from causalbench.notices import listed
+from causalbench.notices import flag, listed
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
 from causalbench.userdata.readers.levels import in_level_order, read_levels, recode
@@ -68,9 +68,11 @@ def read_two(first: Any, second: Any, roles: Roles, dialect: Dialect) -> Conditi
 def _refuse_unlike(one: Recording, other: Recording, labels: Sequence[str]) -> None:
     both = f"the recordings {labels[0]!r} and {labels[1]!r}"
     if differing := sorted(set(one.series.names) ^ set(other.series.names)):
-        raise InputError(f"{both} differ in the columns {listed(differing)}; choose shared ones with --columns")
+        raise InputError(f"{both} differ in the columns {listed(differing)}; choose shared ones with {flag('columns')}")
     if differing := sorted(set(one.labels) ^ set(other.labels)):
-        raise InputError(f"only one of {both} has {listed(differing)} as categories; name them in --categorical")
+        raise InputError(
+            f"only one of {both} has {listed(differing)} as categories; name them in {flag('categorical')}"
+        )
     for name, unit in one.units.items():
         if other.units.get(name, unit) != unit:
             raise InputError(f"{both} give {name!r} in {unit!r} and in {other.units[name]!r}; convert one")
@@ -92,12 +94,17 @@ def read_by_condition(data: Any, condition: str, roles: Roles, dialect: Dialect)
     table = _one_table(data, dialect)
     taken = [table.find(name) for name in (condition, roles.trial) if name is not None]
     if len(set(taken)) < len(taken):
-        raise InputError(f"{taken[0]!r} is both --condition and --trial; give --trial only for a column of subjects")
+        raise InputError(
+            f"{taken[0]!r} is both {flag('condition')} and {flag('trial')}; "
+            f"give {flag('trial')} only for a column of subjects"
+        )
     for name in taken:
         if table.cells[name].hasnans:
             raise InputError(f"{table.place(table.cells[name].isna().argmax())}: {name!r} is empty; give every row one")
     if not 2 <= (count := table.cells[taken[0]].nunique()) <= _MOST_CONDITIONS:
-        raise InputError(f"{taken[0]!r} has {count:,} different values; --condition needs 2 to {_MOST_CONDITIONS}")
+        raise InputError(
+            f"{taken[0]!r} has {count:,} different values; {flag('condition')} needs 2 to {_MOST_CONDITIONS}"
+        )
     conditions, labels = read_levels(table.cells[taken[0]], taken[0])
     if np.isnan(conditions).any():
         raise InputError(f"{table.place(np.isnan(conditions).argmax())}: {taken[0]!r} is missing; give every row one")
@@ -128,7 +135,7 @@ def _one_table(data: Any, dialect: Dialect) -> Table:
         return frame_table(data, "the data frame")
     if not isinstance(data, str | os.PathLike):
         raise InputError(
-            "--condition names a column, so it needs one table: a data frame, or a file with named columns"
+            f"{flag('condition')} names a column, so it needs one table: a data frame, or a file with named columns"
         )
     return read_file(Path(data), dialect)
 

@@ -13,7 +13,7 @@ import causalbench as cb
 from causalbench.cli.compare import compare
 from causalbench.cli.discover import discover
 from causalbench.cli.questions import ONLY_PRINTED
-from causalbench.errors import with_keywords
+from causalbench.notices import called_with, flag
 
 QUICK = {"method": "granger", "adjust": "none", "workers": 0}
 
@@ -76,18 +76,19 @@ def test_orient_takes_them_too(columns):
 
 
 @pytest.mark.parametrize(
-    ("flags", "keywords"),
+    ("option", "for_a_command", "in_python"),
     [
-        ("as they come: --time none", "as they come: time='none'"),
-        ("give --trial 'a --b'; or --join", "give trial='a --b'; or join=True"),
-        ("the file's '--time' needs --date-format %d/%m/%Y", "the file's '--time' needs date_format='%d/%m/%Y'"),
-        ("say --decimal . or --decimal ,", "say decimal='.' or decimal=','"),
-        ("use --workers 0. Or --columns a,b", "use workers=0. Or columns=['a', 'b']"),
-        ("--group takes a--b", "`groups` takes a--b"),
+        (("trial", "a --b"), "--trial 'a --b'", "trial='a --b'"),
+        (("join", True), "--join", "join=True"),
+        (("date-format", "%d/%m/%Y"), "--date-format %d/%m/%Y", "date_format='%d/%m/%Y'"),
+        (("columns", ["a", "b"]), "--columns a,b", "columns=['a', 'b']"),
+        (("group",), "--group", "`groups`"),
     ],
 )
-def test_flags_are_respelled_but_the_users_text_is_not(flags, keywords):
-    assert with_keywords(flags, inspect.signature(cb.discover).parameters) == keywords
+def test_an_option_is_spelled_as_its_user_writes_it(option, for_a_command, in_python):
+    assert flag(*option) == for_a_command
+    with called_with(inspect.signature(cb.discover).parameters):
+        assert flag(*option) == in_python
 
 
 def test_a_repeatable_flag_and_a_methods_failure_name_keywords(columns, tmp_path):
@@ -95,7 +96,7 @@ def test_a_repeatable_flag_and_a_methods_failure_name_keywords(columns, tmp_path
         def run(self, series, context):
             raise MemoryError
 
-    with pytest.raises(cb.MethodError, match="use fewer `workers`"):
+    with pytest.raises(cb.MethodError, match="use fewer workers"):
         cb.discover(columns, Greedy, workers=0)
     with pytest.raises(cb.InputError, match="name one with `methods`"):
         cb.run("ciln-synthetic", datasets=["var", "varied-pairs"], methods="granger", workers=0, out=tmp_path)

@@ -1,7 +1,4 @@
 import os
-import signal
-
-import pytest
 
 
 def test_a_code_page_without_greek_prints_everything(command):
@@ -9,8 +6,7 @@ def test_a_code_page_without_greek_prints_everything(command):
     assert (done.returncode, r"(\u03bb)" in done.stdout) == (0, True), done.stderr
 
 
-@pytest.mark.skipif(os.name != "posix", reason="reads the signal from the exit code")
 def test_ctrl_c_during_imports_gives_no_traceback(command, tmp_path):
     (tmp_path / "numpy.py").write_text("raise KeyboardInterrupt")
     done = command("list")
-    assert (done.returncode, done.stderr) == (-signal.SIGINT, "")
+    assert (done.returncode, done.stderr) == (130, "")

@@ -61,6 +61,19 @@ def test_a_class_from_no_module_is_keyed_by_its_code_too(run_toys):
     assert [run_toys(defined(cell, module=None))[1][0].scores[0, 1] for cell in cells] == [1, 2]
 
 
+@pytest.mark.parametrize("installed", [True, False])
+def test_a_library_outside_site_packages_travels_by_name(tmp_path, monkeypatch, installed):
+    """As `pip install --target` leaves it. Without the installer's record, the module is the user's own."""
+    name = f"library_{installed}"
+    (tmp_path / f"{name}.py").write_text("SECRET = 'its content'")
+    if installed:
+        (tmp_path / f"{name}-1.dist-info").mkdir()
+        (tmp_path / f"{name}-1.dist-info" / "RECORD").write_text(f"{name}.py,,")
+    monkeypatch.syspath_prepend(tmp_path)
+    cell = CELL.replace("import time", f"import time, {name}").replace("time.time()", f"{name}.SECRET")
+    assert (b"its content" in Snapshot(defined(cell), ()).pickled()) != installed
+
+
 def test_cached_functions_and_compiled_libraries_travel_and_keep_their_key():
     cell = CELL.replace("def helper(value=1):", "import functools\n@functools.cache\ndef helper(value=1, draw=DRAW):")
     cell = cell.replace("SCALE =", "DRAW = np.random.default_rng(0).normal\nSCALE =").replace("1 * value", "7 * value")

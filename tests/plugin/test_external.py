@@ -88,7 +88,8 @@ def test_killing_its_worker_ends_the_command_and_its_children(declared, toys, tm
         assert driver.poll() is None
         time.sleep(0.05)
     child = psutil.Process(int((tmp_path / "child").read_text()))
-    driver.kill()
+    for process in [*driver.children(), driver]:  # As Ray ends a worker.
+        process.kill()
     driver.wait()
     assert not psutil.wait_procs([child], timeout=20)[1] or child.status() == psutil.STATUS_ZOMBIE
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from causalbench.data.graph import Graph
 from causalbench.errors import InputError
-from causalbench.notices import notice
+from causalbench.notices import flag, notice
 from causalbench.report import unlisted
 from causalbench.report.export.background import Background
 from causalbench.report.output_folder import OutputFolder, checksum
-from causalbench.text import printable, spreadsheet_safe
+from causalbench.store.csv_text import table_as_csv
 from causalbench.version import __version__
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "torch")
 def prepare_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = _FILES) -> None:
     """Fail before the work, rather than after it."""
     if clashes := {(folder / name).resolve() for name in files} & {path.resolve() for path in inputs}:
-        raise InputError(f"--out would overwrite the input {min(clashes)}; choose another folder")
+        raise InputError(f"{flag('out')} would overwrite the input {min(clashes)}; choose another folder")
     (_of_compare if DIFFERENCES in files else _of_discover)(folder).prepare(files)
 
 
@@ -63,27 +63,21 @@ def write_folder(
         "versions": {"causalbench": __version__, "python": platform.python_version(), **_library_versions()},
     }
     texts = {
-        "edges.csv": _as_csv(graph.edges(fdr)),
-        "links.csv": _as_csv(graph.links()),
         "graph.graphml": as_graphml(network),
         "graph.dot": as_dot(network),
         "record.json": json.dumps(record, indent=2, default=str) + "\n",
     }
+    tables = {"edges.csv": _as_csv(graph.edges(fdr)), "links.csv": _as_csv(graph.links())}
     drawn = _draw(graph, fdr, notices, background or Background())
-    _of_discover(folder).write({name: text.encode() for name, text in texts.items()} | drawn)
+    _of_discover(folder).write({name: text.encode() for name, text in texts.items()} | tables | drawn)
 
 
 def write_differences(folder: Path, table: "pd.DataFrame") -> None:
-    _of_compare(folder).write({DIFFERENCES: _as_csv(table).encode()})
+    _of_compare(folder).write({DIFFERENCES: _as_csv(table)})
 
 
-def _as_csv(table: "pd.DataFrame") -> str:
-    """With names that no spreadsheet runs as formulas."""
-    columns = table.columns.intersection(["cause", "effect", "first", "second"])
-    names = {name: spreadsheet_safe(printable(name)) for column in columns for name in table[column].unique()}
-    return table.assign(**{column: table[column].map(names) for column in columns}).to_csv(
-        index=False, lineterminator="\n"
-    )
+def _as_csv(table: "pd.DataFrame") -> bytes:
+    return table_as_csv(table.columns, table.astype(object).where(table.notna(), "").itertuples(index=False))
 
 
 def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Background) -> dict[str, bytes]:

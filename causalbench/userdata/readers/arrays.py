@@ -13,7 +13,7 @@ import pandas as pd
 
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.table import Dialect, Table, choose, places
 from causalbench.userdata.screening.limits import check_bytes, check_shape, check_values
 
@@ -70,7 +70,7 @@ def _choose_table(arrays: Mapping[str, np.ndarray], source: str, axes: str | Non
     vectors = {name: one.ravel() for name, one in numeric.items() if one.size in one.shape and not one.dtype.names}
     matrices = [name for name, one in arrays.items() if (name in numeric and name not in vectors) or _is_trials(one)]
     if len(matrices) > 1:
-        raise InputError(f"{source} holds the arrays {listed(matrices)}; choose one with --array")
+        raise InputError(f"{source} holds the arrays {listed(matrices)}; choose one with {flag('array')}")
     if not numeric and not matrices:
         raise InputError(f"{source} holds no array of numbers; save a full matrix, or in MATLAB use writetable")
     texts = {name: [*one.flat] for name, one in arrays.items() if all(isinstance(cell, str) for cell in one.flat)}
@@ -107,7 +107,9 @@ def _matrix_table(array: np.ndarray, source: str, axes: str | None, name_counts:
     else:
         raise InputError(f"{source} has shape {array.shape}; it needs (steps, variables) or (trials, steps, variables)")
     if len(widths := {trial.shape[1] for trial in trials}) > 1:
-        raise InputError(f"{source}: the trials differ in width; if a column is a step, give --axes variables,steps")
+        raise InputError(
+            f"{source}: the trials differ in width; if a column is a step, give {flag('axes', 'variables,steps')}"
+        )
     rows = Calendar.of_trials([len(trial) for trial in trials])
     check_shape(len(rows), max(widths), source)
     origins = [f"{source}, {f'trial {number + 1}, ' * (len(trials) > 1)}row" for number in range(len(trials))]
@@ -120,14 +122,19 @@ def _arrange(array: np.ndarray, axes: str | None, source: str, name_counts: Coll
     if axes is not None:
         given, needed = [_SYNONYMS.get(word, word) for word in re.findall(r"\w+", axes.lower())], _ORDER[-array.ndim :]
         if sorted(given) != sorted(needed):
-            raise InputError(f"{source} has shape {array.shape}, so --axes must be {','.join(needed)} in some order")
+            raise InputError(
+                f"{source} has shape {array.shape}, so {flag('axes')} must be {','.join(needed)} in some order"
+            )
         return array.transpose([given.index(axis) for axis in needed])
     if array.ndim == 3 and array.shape[2] not in name_counts and array.dtype.kind in "biuf":
         if (likeliest := _likeliest_order(array, name_counts)) != (usual := ",".join(_ORDER)):
-            fix = f"say which with --axes {likeliest} or --axes {usual}"
+            fix = f"say which with {flag('axes', likeliest)} or {flag('axes', usual)}"
             raise InputError(f"{source} has shape {array.shape}, and its axes do not look like {usual}; {fix}")
         trials, steps, variables = array.shape
-        notice(f"{source}: read {trials:,} trials of {steps:,} steps of {variables:,} variables; --axes changes this")
+        notice(
+            f"{source}: read {trials:,} trials of {steps:,} steps of {variables:,} variables; "
+            f"{flag('axes')} changes this"
+        )
     return array
 
 

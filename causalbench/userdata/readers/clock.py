@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers import days
 from causalbench.userdata.readers.counters import TIME_UNIT, counts_rows, may_count
 from causalbench.userdata.readers.dates import holds_dates, read_dates, read_numeric_dates
@@ -77,7 +77,7 @@ def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str
     if finest[0] in named and finest[0] not in dates + clocks and not rows.dated and _is_scattered(sample, finest[0]):
         raise InputError(
             f"{table.source}: the column {finest[0]!r} is neither in order nor evenly spaced; give "
-            f"--time {finest[0]!r} to sort the rows by it, or --time none if it is a variable"
+            f"{flag('time', finest[0])} to sort the rows by it, or {flag('time', 'none')} if it is a variable"
         )
     return rows
 
@@ -102,7 +102,10 @@ def _find_counter(table: Table, sample: Table, rows: Rows, names: Sequence[str],
                 if find_keys(table, timed.slots, [one for one in table.names if one not in (name, *counters)]):
                     return timed
     if counters and not may_count(table, counters[0]):
-        notice(f"took {counters[0]!r} as the time, since it rises in even steps; --time none makes it a variable")
+        notice(
+            f"took {counters[0]!r} as the time, since it rises in even steps; "
+            f"{flag('time', 'none')} makes it a variable"
+        )
     return _read_clock(table, rows, counters[:1], dialect) if counters else rows
 
 
@@ -182,6 +185,7 @@ def _checked(table: Table, rows: Rows) -> Rows:
         problem = f"cannot read {cell!r} as a time" if cell else "the time is missing"
         raise InputError(
             f"{table.place(unread[0])}: {problem} in the column {listed(rows.clock)}; correct it, give its form with "
-            "--date-format, or name another column with --time (--time none takes the rows as they come)"
+            f"{flag('date-format')}, "
+            f"or name another column with {flag('time')} ({flag('time', 'none')} takes the rows as they come)"
         )
     return rows

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import notice
+from causalbench.notices import flag, notice
 from causalbench.userdata.readers.rows import DAY, count_steps
 from causalbench.userdata.readers.spellings import CLOCK, DATE, MONTHS, ZONES, as_text, mostly, spread_sample
 
@@ -43,7 +43,7 @@ def read_dates(column: pd.Series, date_format: str | None, where: str) -> np.nda
     try:
         seconds = to_seconds(column if column.dtype.kind == "M" else as_text(column), date_format or "ISO8601")
     except (ValueError, re.error) as error:
-        raise InputError(f"--date-format {date_format!r} is not a format like %d/%m/%Y ({error})") from None
+        raise InputError(f"{flag('date-format', date_format)} is not a format like %d/%m/%Y ({error})") from None
     if (rest := np.isnan(seconds) & column.notna().to_numpy()).any() and date_format is None:
         days, clocks, zones = (part for _, part in as_text(column[rest]).str.lower().str.extract(_PARTS).items())
         offsets = {zone: _hours_ahead(zone) for zone in zones.dropna().unique()}
@@ -125,10 +125,13 @@ def _read_days(days: pd.Series, within: np.ndarray, where: str) -> np.ndarray:
     breaks = {order: np.count_nonzero(count_steps(np.diff(np.unique(readings[order]))) != 1) for order in fitting}
     best, runner_up, *_ = sorted(fitting, key=lambda order: breaks[order])
     if breaks[best] < breaks[runner_up]:
-        notice(f"{where}: read dates such as {example!r} {best}, which leaves fewer gaps; --date-format overrides this")
+        notice(
+            f"{where}: read dates such as {example!r} {best}, which leaves fewer gaps; "
+            f"{flag('date-format')} overrides this"
+        )
     elif breaks[best] or not np.array_equal(np.argsort(readings[best]), np.argsort(readings[runner_up])):
         raise InputError(
             f"{where}: dates such as {example!r} can be read {best} or {runner_up}; "
-            "say which with --date-format, such as %d/%m/%Y or %m/%d/%Y"
+            f"say which with {flag('date-format')}, such as %d/%m/%Y or %m/%d/%Y"
         )
     return readings[best]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import notice
+from causalbench.notices import flag, notice
 from causalbench.userdata.readers.layout import Layout, find_layout, is_note, may_lack_header, read_headings
 from causalbench.userdata.readers.levels import spell
 from causalbench.userdata.readers.spellings import MISSING, VALUES, decimal_mark, kind_of, tidy
@@ -126,7 +126,10 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     layout = find_layout(rows, text.source, header)
     names = _names(text, rows, layout, start, given=bool(header))
     if not names and header is None and (layout.header is not None or may_lack_header(rows, layout)):
-        notice(f"{text.source}: found no header, so the columns are x0, x1, ...; --header LINE gives the names' line")
+        notice(
+            f"{text.source}: found no header, so the columns are x0, x1, ...; "
+            f"{flag('header')} LINE gives the names' line"
+        )
     sample = [row[:100] for row in rows[layout.start :][:100]]
     decimal = dialect.decimal or decimal_mark(tidy(cell) for row in sample for cell in row)
     # Where 1.234 might be a thousand and more, pandas must leave it as text.
@@ -158,7 +161,7 @@ def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: in
         return []  # The words are those of a title, or names with spaces in them.
     raise InputError(
         f"{text.place(offset + layout.header)} has {len(names)} names, but the rows have {needed} fields; "
-        "quote any cell that holds the separator, or give the line of the names with --header (0 for none)"
+        f"quote any cell that holds the separator, or give the line of the names with {flag('header')} (0 for none)"
     )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.dates import on_real_calendar
 from causalbench.userdata.readers.delimited import Text, read_text
 from causalbench.userdata.readers.spellings import VALUES, kind_of
@@ -40,7 +40,7 @@ def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     with_data = [name for name, sheet in sheets.items() if _holds_data(sheet, source)]
     if len(with_data) > 1:
-        raise InputError(f"{source} has data on the sheets {listed(with_data)}; choose one with --sheet")
+        raise InputError(f"{source} has data on the sheets {listed(with_data)}; choose one with {flag('sheet')}")
     text = io.StringIO()
     csv.writer(text).writerows(_rows(sheets[(with_data or [*sheets])[0]], source))
     return read_text(Text(text.getvalue().splitlines(keepends=True), ",", source, "row"), dialect)
@@ -73,7 +73,10 @@ def read_edf(path: Path, source: str, dialect: Dialect) -> Table:
     uses = Counter(signal.sampling_frequency for signal in recording.signals)
     rate = rates[dialect.sheet] if dialect.sheet else max(uses, key=lambda one: (uses[one], one))
     if others := [signal.label for signal in recording.signals if signal.sampling_frequency != rate]:
-        notice(f"{source}: left out {listed(others)}, not sampled at {rate:g} Hz; --array NAME takes that one's rate")
+        notice(
+            f"{source}: left out {listed(others)}, not sampled at {rate:g} Hz; "
+            f"{flag('array')} NAME takes that one's rate"
+        )
     signals = [signal for signal in recording.signals if signal.sampling_frequency == rate]
     steps = round(recording.duration * rate)
     check_shape(steps, len(signals), source)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.userdata.readers.spellings import DATE, FLAG, MISSING, VALUES, Kind, is_quantity, is_unit, kind_of
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|count):?")
@@ -33,7 +34,9 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) 
     if not filled:
         raise InputError(f"{source} is empty")
     if header and header - 1 not in filled:
-        raise InputError(f"{source}: --header names line {header}, which is empty or not among the first {len(rows)}")
+        raise InputError(
+            f"{source}: {flag('header')} names line {header}, which is empty or not among the first {len(rows)}"
+        )
     if header != 0 and (across := _find_header_of_periods(rows, [one for one in filled if one >= (header or 1) - 1])):
         return across
     candidates = [index for index in filled if index >= (header or 0)]

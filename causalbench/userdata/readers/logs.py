@@ -10,7 +10,7 @@ import pandas as pd
 
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, read_series, series_units
 from causalbench.userdata.readers.numbers import holds_numbers
 from causalbench.userdata.readers.rows import DAY, Rows, share_even
@@ -53,7 +53,7 @@ def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialec
     origin = step * ((np.argmin(phases @ nearness) + 0.5) / 12 + log["time"].min() // step)
     log["step"] = np.ceil((log["time"] - origin) / step).astype(np.int64)
     first, last = log.groupby("trial")["step"].agg(["min", "max"]).to_numpy().T
-    check_shape(int((last - first + 1).sum()), len(labels), f"{table.source}, at a --step of {step:g},")
+    check_shape(int((last - first + 1).sum()), len(labels), f"{table.source}, at a {flag('step')} of {step:g},")
     calendar = Calendar.of_trials(last - first + 1)
     steps = calendar.steps + first[calendar.trials]
     grid, times = pd.MultiIndex.from_arrays([calendar.trials, steps]), origin + step * steps
@@ -62,7 +62,7 @@ def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialec
     wide = Table(cells, labels, table.source, series_units(table, series, *values) if values else (), table.decimal)
     notice(
         f"{table.source}: read {'the last reading' if values else 'the number of events'} of {listed(wide.names)} "
-        f"in each step of {step:g}{' s' * rows.dated}; --step changes it"
+        f"in each step of {step:g}{' s' * rows.dated}; {flag('step')} changes it"
     )
     return wide, replace(rows, trials=calendar.trials, times=times, in_steps=False)
 
@@ -117,7 +117,9 @@ def _given_step(text: str) -> float:
         step = float(text) if kind_of(text) == "number" else pd.Timedelta(text).total_seconds()
         if 0 < step < np.inf:
             return step
-    raise InputError(f"--step takes a positive number in the time's own unit, or a span such as 5min, not {text!r}")
+    raise InputError(
+        f"{flag('step')} takes a positive number in the time's own unit, or a span such as 5min, not {text!r}"
+    )
 
 
 def _choose_step(log: pd.DataFrame, between: np.ndarray, *, dated: bool) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.levels import read_levels
 from causalbench.userdata.readers.spellings import (
     MISSING,
@@ -45,9 +45,11 @@ def read_variables(
             variables.append(variable)
         else:
             texts.append(name)
-    fix = "" if categorical is None else "; --categorical reads a column as categories"
+    fix = "" if categorical is None else f"; {flag('categorical')} reads a column as categories"
     if texts and required:
-        raise InputError(f"{table.source}: the column {texts[0]!r} does not hold numbers; choose other --columns{fix}")
+        raise InputError(
+            f"{table.source}: the column {texts[0]!r} does not hold numbers; choose other {flag('columns')}{fix}"
+        )
     if texts:
         notice(f"left out {listed(texts)}: text, not numbers{fix}")
     if not variables:
@@ -116,7 +118,7 @@ def _parse(table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, str] 
         row = int(strays.argmax())
         raise InputError(
             f"{table.place(row)}: {texts[codes[row]].strip()[:60]!r} in the column {name!r} is not a number; "
-            "correct it, or name it with --missing if it stands for a missing value"
+            f"correct it, or name it with {flag('missing')} if it stands for a missing value"
         )
     signs = set(re.findall("[%$€£¥]", "".join(texts[filled].head(100))))
     return numbers[codes], signs.pop() if len(signs) == 1 else ""
@@ -134,7 +136,7 @@ def _read_texts(texts: pd.Series, table: Table, name: str, dialect: Dialect) -> 
         if texts.str.fullmatch(r"[-+]?\d+").any():
             raise InputError(
                 f"{table.source}: {marked[0]!r} in the column {name!r} may have a decimal mark or a thousands mark; "
-                "say which the file uses for decimals with --decimal . or --decimal ,"
+                f"say which the file uses for decimals with {flag('decimal', '.')} or {flag('decimal', ',')}"
             )
         mark = marked[0][-4]
     filled = ~texts.isin(MISSING | {tidy(code) for code in dialect.missing}).to_numpy(bool)

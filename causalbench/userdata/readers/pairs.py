@@ -11,7 +11,7 @@ import pandas as pd
 
 from causalbench.data.pairs import Pairs, usable_sample
 from causalbench.errors import InputError
-from causalbench.notices import counted, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 from causalbench.userdata.readers.clock import find_spare_clocks
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
@@ -61,7 +61,7 @@ def _two_columns(table: Table, columns: Sequence[str] | None, dialect: Dialect) 
     if unfilled := [name for name in names if name in empty]:
         raise InputError(f"{table.source}: the column {unfilled[0]!r} has no values; a pair needs two of numbers")
     if len(names) != 2:
-        fix = "choose two with --columns a,b" if len(names) > 2 else "a pair needs two"
+        fix = f"choose two with {flag('columns', ['a', 'b'])}" if len(names) > 2 else "a pair needs two"
         raise InputError(f"{table.source} has {counted(len(names), 'column')} of numbers ({listed(names)}); {fix}")
     return names, np.column_stack([variable.values for variable in variables if variable.name in names])
 
@@ -85,10 +85,12 @@ def read_labelled(labelled: Any, dialect: Dialect) -> list[np.ndarray]:
     if isinstance(labelled, str | os.PathLike):
         folder = Path(labelled)
         if not folder.is_dir():
-            raise InputError(f"{folder} is not a folder; --labelled needs one of files whose first column is the cause")
+            raise InputError(
+                f"{folder} is not a folder; {flag('labelled')} needs one of files whose first column is the cause"
+            )
         labelled = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
         if not labelled:
-            raise InputError(f"{folder} has no files; --labelled needs pairs whose first column is the cause")
+            raise InputError(f"{folder} has no files; {flag('labelled')} needs pairs whose first column is the cause")
     examples = []
     for source, item in name_sources(labelled, "labelled").items():
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.layout import find_periods
 from causalbench.userdata.readers.numbers import as_numbers
 from causalbench.userdata.readers.spellings import FLAG, MONTHS, QUARTERS, as_text, mostly
@@ -24,7 +24,7 @@ def unfold(table: Table) -> Table:
     if years := [name for name in before if _holds_years(table, name)]:
         notice(
             f"{table.source}: read a year a row, with {listed(across[:1])} to {listed(across[-1:])} across, as one "
-            f"series; --time {years[-1]!r} makes each column a variable"
+            f"series; {flag('time', years[-1])} makes each column a variable"
         )
         labels = table.cells[[name for name in before if name != years[-1] and name not in table.unnamed]]
         times = [

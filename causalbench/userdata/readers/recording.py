@@ -13,7 +13,7 @@ import pandas as pd
 from causalbench.data.calendar import Calendar
 from causalbench.data.series import Series
 from causalbench.errors import InputError, unknown
-from causalbench.notices import counted, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 from causalbench.userdata.readers.dates import holds_dates
 from causalbench.userdata.readers.files import read_file, unpacked_name
 from causalbench.userdata.readers.frames import frame_table
@@ -124,10 +124,14 @@ def _as_trials(tables: Sequence[Table], roles: Roles) -> Table:
     if differing := sorted(name for name in unshared if name in needed or holds_dates(whole.cells[name].dropna())):
         raise InputError(
             f"{listed(table.source for table in tables)} differ in the columns {listed(differing)}; trials need the "
-            "same columns (choose them with --columns), and files of different variables need --join"
+            f"same columns (choose them with {flag('columns')}), "
+            f"and files of different variables need {flag('join', True)}"
         )
     _refuse_copies(whole, [table.source for table in tables], [len(table.cells) for table in tables])
-    notice(f"read the {len(tables)} tables as trials of the same variables; --join matches files on time instead")
+    notice(
+        f"read the {len(tables)} tables as trials of the same variables; "
+        f"{flag('join', True)} matches files on time instead"
+    )
     return whole.with_cells(whole.cells.drop(columns=unshared))
 
 
@@ -143,7 +147,9 @@ def _refuse_copies(table: Table, sources: Sequence[str], lengths: Sequence[int])
 def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Variable], Rows]:
     """The rows at the times that all files have. Each variable is named after its file."""
     if not all(isinstance(item, str | os.PathLike) for item in items):
-        raise InputError("--join needs two or more files, or one table in which several series share their times")
+        raise InputError(
+            f"{flag('join', True)} needs two or more files, or one table in which several series share their times"
+        )
     stems = [unpacked_name(Path(item)).stem for item in items]
     # A group's members are the joined names, which no single file has.
     grouped = {name for group in roles.groups.values() for name in group}
@@ -159,17 +165,21 @@ def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Va
         own_roles = replace(roles, columns=columns, categorical=[*categorical.values()])
         variables, rows = read_trials(table, own_roles, dialect, join=True)
         if not rows.clock:
-            raise InputError(f"{item} has no time column to join on; name it with --time")
+            raise InputError(f"{item} has no time column to join on; name it with {flag('time')}")
         named = [replace(one, name=clean_name(f"{title}.{one.name}" if variables[1:] else title)) for one in variables]
         # Rounding lets 0.1 + 0.2 in one file meet 0.3 in another.
         readings.append(
             (item, named, pd.MultiIndex.from_arrays([np.array(rows.labels)[rows.trials], rows.times.round(9)]))
         )
     if unseen:
-        raise InputError(f"no file has the column {listed(sorted(unseen))}; check --columns and --categorical")
+        raise InputError(
+            f"no file has the column {listed(sorted(unseen))}; check {flag('columns')} and {flag('categorical')}"
+        )
     common = reduce(pd.Index.intersection, [moments for *_, moments in readings]).sort_values()
     if common.empty:
-        raise InputError("the files have no time in common; --join needs the same times, in the same form and zone")
+        raise InputError(
+            f"the files have no time in common; {flag('join', True)} needs the same times, in the same form and zone"
+        )
     joined = []
     for item, named, moments in readings:
         if lost := len(moments) - len(common):

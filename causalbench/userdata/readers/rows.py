@@ -9,7 +9,7 @@ import pandas as pd
 
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
-from causalbench.notices import counted, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 from causalbench.userdata.readers.levels import label_key, spell
 from causalbench.userdata.readers.table import Table
 
@@ -87,10 +87,16 @@ def refuse_duplicates(table: Table, rows: Rows, slots: np.ndarray, keys: Sequenc
         return
     later = int(repeats.argmax())
     time = " ".join(str(table.cells[name].iloc[later]) for name in rows.clock)
-    fix = "remove one, name the trials' column with --trial, or take the rows as they come: --time none"
+    fix = (
+        f"remove one, name the trials' column with {flag('trial')}, "
+        f"or take the rows as they come: {flag('time', 'none')}"
+    )
     if keys:
         key = next(filter(TRIAL_NAME.fullmatch, keys), keys[0])
-        fix = f"if {key!r} names trials, give --trial {key!r}; if it names variables, --join gives each its own column"
+        fix = (
+            f"if {key!r} names trials, give {flag('trial', key)}; if it names variables, "
+            f"{flag('join', True)} gives each its own column"
+        )
     earlier = table.place(int(np.argmax(slots == slots[later]))).rpartition(", ")[2]
     raise InputError(f"{table.place(later)}: duplicate time {time!r} in {listed(rows.clock)}, as in {earlier}; {fix}")
 

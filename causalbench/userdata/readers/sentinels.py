@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from causalbench.notices import counted, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 from causalbench.userdata.readers.numbers import read_codes
 from causalbench.userdata.readers.table import Dialect
 
@@ -37,7 +37,9 @@ def blank_sentinels(values: np.ndarray, names: Sequence[str], dialect: Dialect, 
                 column[column == code] = np.nan
     if codes := [*map(_spelled, sorted(found))]:
         where = f"{counted(cells.total(), 'cell')} of {listed(cells)}"
-        notice(f"read {' and '.join(codes)} as missing in {where}, far from the rest; --keep {codes[0]} keeps it")
+        notice(
+            f"read {' and '.join(codes)} as missing in {where}, far from the rest; {flag('keep', codes[0])} keeps it"
+        )
     if in_time and 0 not in kept:
         _blank_outages(columns)
 
@@ -84,4 +86,6 @@ def _blank_outages(columns: dict[str, np.ndarray]) -> None:
     if len(struck) > 1 and 0 < _SHORTEST_OUTAGE * runs <= out.sum() <= _MOST_OUT * len(out):
         for name in struck:
             columns[name][out] = np.nan
-        notice(f"read the runs of zeros in {out.sum():,} rows of {listed(struck)} as outages; --keep 0 keeps them")
+        notice(
+            f"read the runs of zeros in {out.sum():,} rows of {listed(struck)} as outages; {flag('keep', 0)} keeps them"
+        )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError, unknown
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.spellings import kind_of, unit_in_name
 
 
@@ -41,11 +41,11 @@ class Dialect:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}")
+            raise InputError(f"{flag('decimal')} must be '.' or ',', not {self.decimal!r}")
         if words := [code for code in self.keep if kind_of(code) != "number"]:
-            raise InputError(f"--keep takes one number, such as -999, not {words[0]!r}; repeat it for several")
+            raise InputError(f"{flag('keep')} takes one number, such as -999, not {words[0]!r}; repeat it for several")
         if self.header is not None and self.header < 0:
-            raise InputError(f"--header must be a line number, or 0 for no header, not {self.header}")
+            raise InputError(f"{flag('header')} must be a line number, or 0 for no header, not {self.header}")
 
 
 class Table:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.clock import CALENDAR, find_clock, find_spare_clocks, is_row_number, sample_trial
 from causalbench.userdata.readers.counters import settle_restarts
 from causalbench.userdata.readers.logs import resample_log
@@ -43,11 +43,11 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> 
     if roles.columns is None and spare:
         notice(f"left out {listed(spare)}: time or row numbers, not variables")
     elif roles.columns is not None and (used := [name for name in chosen if name in taken]):
-        notice(f"left out {listed(used)}: read as the time or the trial; --time none makes time a variable")
+        notice(f"left out {listed(used)}: read as the time or the trial; {flag('time', 'none')} makes time a variable")
     chosen = [name for name in chosen if name not in taken + (spare if roles.columns is None else [])]
     variables = read_variables(table, chosen, dialect, required=roles.columns is not None, categorical=categorical)
     for name in (one.name for one in variables if not trial and not one.labels and TRIAL_NAME.fullmatch(one.name)):
-        notice(f"{name!r} is taken as a variable; if it tells trials apart, give --trial {name!r}")
+        notice(f"{name!r} is taken as a variable; if it tells trials apart, give {flag('trial', name)}")
     return _shorten(table, variables, roles.columns or ()), rows
 
 
@@ -64,7 +64,9 @@ def _read_log(
     if may_be_log and (wide := resample_log(table, rows, names, dialect)):
         return wide
     if dialect.step is not None:
-        raise InputError(f"{table.source}: --step is for a log or a list of events, with a time, a name and one value")
+        raise InputError(
+            f"{table.source}: {flag('step')} is for a log or a list of events, with a time, a name and one value"
+        )
     return None
 
 
@@ -93,7 +95,7 @@ def _separate_trials(table: Table, rows: Rows, names: list[str], roles: Roles) -
     repeats, titles = bool(rows.clock) and pd.Index(rows.slots).has_duplicates, _titles(table)
     # Under repeated headers, a time that runs on shows one recording, unless the titles say otherwise.
     if titles is not None and (repeats or not (roles.trial or (rows.clock and titles[0] == "table 1"))):
-        hint = "; --join matches them on time instead" if rows.clock else ""
+        hint = f"; {flag('join', True)} matches them on time instead" if rows.clock else ""
         notice(f"{table.source}: read the {titles.nunique():,} tables under repeated headers as trials{hint}")
         rows = rows.split(pd.factorize(titles)[0])
     skips = np.diff(table.cells.index.get_level_values("number")) > 1

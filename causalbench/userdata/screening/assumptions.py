@@ -4,7 +4,7 @@ import numpy as np
 
 from causalbench.data.graph import Graph
 from causalbench.data.series import Series
-from causalbench.notices import listed, notice
+from causalbench.notices import flag, listed, notice
 from causalbench.userdata.screening.length import note_dropped_windows
 from causalbench.userdata.screening.recording import Recording
 
@@ -36,7 +36,8 @@ def _note_drift(series: Series, *, differenced: bool) -> None:
     drifting = (persistent & (statistics > _DICKEY_FULLER_5_PERCENT)) | (_trend_shares(standard) > _TREND_SHARE)
     drifting &= np.array(standard.types) != "categorical"
     if names := [name for name, drifts in zip(standard.names, drifting, strict=True) if drifts]:
-        advice = "this is so even after --difference" if differenced else "--difference uses the changes instead"
+        option = flag("difference", True)
+        advice = f"this is so even after {option}" if differenced else f"{option} uses the changes instead"
         notice(f"a trend or unit root in {listed(names)} can make unrelated variables look linked; {advice}")
 
 

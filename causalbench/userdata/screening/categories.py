@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from causalbench.errors import InputError
+from causalbench.notices import flag
 from causalbench.userdata.screening.recording import Recording
 
 
@@ -25,7 +26,9 @@ def with_indicators(recording: Recording) -> Recording:
         made = {name: column}
         if series.types[owner] == "categorical":
             if name in recording.groups:
-                raise InputError(f"{name!r} is in both --categorical and --group; a category stands alone")
+                raise InputError(
+                    f"{name!r} is in both {flag('categorical')} and {flag('group')}; a category stands alone"
+                )
             codes, counts = np.unique(column[~np.isnan(column)].astype(int), return_counts=True)
             reference = codes[counts.argmax() if len(codes) > 2 else 0]
             others = codes[codes != reference]

@@ -9,7 +9,7 @@ import numpy as np
 from causalbench.data.graph import Graph
 from causalbench.data.series import Series
 from causalbench.errors import InputError, unknown
-from causalbench.notices import listed
+from causalbench.notices import flag, listed
 
 _FORM = "takes edges as cause:effect, or in Python as (cause, effect) pairs"
 
@@ -34,8 +34,8 @@ class Knowledge:
     ) -> "Knowledge":
         """The knowledge in the data's own spelling, or an error if it is misspelt or contradicts itself."""
 
-        def found(given: Iterable[str], flag: str) -> list[str]:
-            return list(dict.fromkeys(_find(name, names, flag) for name in given))
+        def found(given: Iterable[str], option: str) -> list[str]:
+            return list(dict.fromkeys(_find(name, names, option) for name in given))
 
         edges = [edge_named(one, names, "forbid") for one in _as_edges(forbid)]
         knowledge = cls(found(exogenous, "exogenous"), found(controls, "controls"), found(targets, "targets"), edges)
@@ -45,22 +45,31 @@ class Knowledge:
     def _refuse_contradictions(self) -> None:
         for name in self.targets:
             if name in self.exogenous:
-                raise InputError(f"{name!r} is in both --targets and --exogenous, which says that nothing causes it")
+                raise InputError(
+                    f"{name!r} is in both {flag('targets')} and {flag('exogenous')}, which says that nothing causes it"
+                )
             if name in self.controls:
-                raise InputError(f"{name!r} is in both --targets and --controls, which leaves it out of the graph")
+                raise InputError(
+                    f"{name!r} is in both {flag('targets')} and {flag('controls')}, which leaves it out of the graph"
+                )
         for cause, effect in self.forbid:
             if cause == effect:
-                raise InputError(f"--forbid names {cause!r} as its own cause; an edge joins two variables")
+                raise InputError(f"{flag('forbid')} names {cause!r} as its own cause; an edge joins two variables")
             if hidden := [name for name in (cause, effect) if name in self.controls]:
-                raise InputError(f"{hidden[0]!r} is in both --forbid and --controls, which leaves it without edges")
+                raise InputError(
+                    f"{hidden[0]!r} is in both {flag('forbid')} and {flag('controls')}, which leaves it without edges"
+                )
 
     def assign(self, series: Series) -> Series:
         """The series with the roles that this knowledge gives its variables. Some edge must remain possible."""
         if self.targets and not set(self.targets) & set(series.names):
-            raise InputError(f"every one of --targets was left out of the data: {listed(self.targets)}")
+            raise InputError(f"every one of {flag('targets')} was left out of the data: {listed(self.targets)}")
         series = series.replace(roles=[self._role(*one) for one in zip(series.names, series.roles, strict=True)])
         if not self.possible(series).any():
-            raise InputError("no edge is left to look for; loosen --exogenous, --controls, --targets or --forbid")
+            raise InputError(
+                f"no edge is left to look for; loosen {flag('exogenous')}, {flag('controls')}, "
+                f"{flag('targets')} or {flag('forbid')}"
+            )
         return series.replace(forbidden=self._forbidden(series)) if self.forbid else series
 
     def _role(self, name: str, given: str) -> str:
@@ -121,9 +130,9 @@ def _matches(name: str, names: Sequence[str]) -> list[str]:
     return [one for one in names if one.casefold().split() == name.casefold().split()]
 
 
-def _find(name: str, names: Sequence[str], flag: str) -> str:
+def _find(name: str, names: Sequence[str], option: str) -> str:
     if len(matches := _matches(name, names)) != 1:
-        raise InputError(f"in --{flag}: {unknown('variable', name, names)}")
+        raise InputError(f"in {flag(option)}: {unknown('variable', name, names)}")
     return matches[0]
 
 
@@ -133,12 +142,12 @@ def _as_edges(forbid: Any) -> list[Any]:
     if isinstance(forbid, str):
         return [forbid]
     if not isinstance(forbid, Iterable):
-        raise InputError(f"--forbid {_FORM}, not {forbid!r}")
+        raise InputError(f"{flag('forbid')} {_FORM}, not {forbid!r}")
     lone_pair = isinstance(forbid, tuple) and all(isinstance(one, str) and ":" not in one for one in forbid)
     return [forbid] if lone_pair and forbid else list(forbid)
 
 
-def edge_named(given: Any, names: Sequence[str], flag: str) -> tuple[str, str]:
+def edge_named(given: Any, names: Sequence[str], option: str) -> tuple[str, str]:
     if isinstance(given, str):
         # A name may hold a colon itself, so the cut is where both sides are names.
         cuts = [[given[:place], given[place + 1 :]] for place, letter in enumerate(given) if letter == ":"]
@@ -147,5 +156,5 @@ def edge_named(given: Any, names: Sequence[str], flag: str) -> tuple[str, str]:
     else:
         ends = [str(name) for name in given] if isinstance(given, Iterable) else []
     if len(ends) != 2:
-        raise InputError(f"--{flag} {_FORM}, not {given!r}")
-    return _find(ends[0], names, flag), _find(ends[1], names, flag)
+        raise InputError(f"{flag(option)} {_FORM}, not {given!r}")
+    return _find(ends[0], names, option), _find(ends[1], names, option)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from causalbench.errors import InputError
-from causalbench.notices import counted, notice
+from causalbench.notices import counted, flag, notice
 from causalbench.userdata.screening.recording import Recording
 
 FEWEST_WINDOWS = 10
@@ -48,12 +48,15 @@ def blame(recording: Recording) -> str:
     text = ""
     if missing[worst]:
         name = recording.series.names[worst]
-        text += f". {name!r} is missing in {missing[worst]:,} of {recording.rows:,} rows; --columns can leave it out"
+        text += (
+            f". {name!r} is missing in {missing[worst]:,} of {recording.rows:,} rows; "
+            f"{flag('columns')} can leave it out"
+        )
     lengths = [len(trajectory) for trajectory in recording.series.trajectories]
     if len(lengths) > 1 and not recording.gaps:
         text += f". No window spans two trials, and the longest of {len(lengths):,} has {counted(max(lengths), 'row')}"
     if recording.gaps:
-        text += f". The time has {counted(recording.gaps, 'gap')}; --time none takes the rows as consecutive"
+        text += f". The time has {counted(recording.gaps, 'gap')}; {flag('time', 'none')} takes the rows as consecutive"
     return text
 
 

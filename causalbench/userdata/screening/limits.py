@@ -5,6 +5,7 @@ import errno
 from collections.abc import Iterator
 
 from causalbench.errors import InputError
+from causalbench.notices import flag
 
 MAX_BYTES = 2 * 10**9
 MAX_ROWS = 10_000_000
@@ -72,7 +73,7 @@ def check_values(values: int, source: str) -> None:
 def check_levels(levels: int, name: str) -> None:
     if levels > MAX_LEVELS:
         raise InputError(
-            f"{name!r} has {levels:,} different values and the limit for --categorical is {MAX_LEVELS}; "
+            f"{name!r} has {levels:,} different values and the limit for {flag('categorical')} is {MAX_LEVELS}; "
             "merge the rare ones, or leave it as numbers"
         )
 
@@ -82,5 +83,5 @@ def check_lags(lags: int, columns: int) -> None:
     if lags > most:
         raise InputError(
             f"{lags:,} lags are past the limit of {most} for {columns} columns; "
-            "lower --lags, or downsample so that fewer steps span the same time"
+            f"lower {flag('lags')}, or downsample so that fewer steps span the same time"
         )

@@ -7,7 +7,7 @@ import numpy as np
 from causalbench.data.legend import Legend
 from causalbench.data.series import Series
 from causalbench.errors import InputError
-from causalbench.notices import listed
+from causalbench.notices import flag, listed
 from causalbench.plugin.method import SeriesMethod
 from causalbench.toolkit.prepare.columns import signatures
 from causalbench.userdata.screening.categories import with_indicators
@@ -48,7 +48,9 @@ class Screened:
         except InputError as error:
             if np.isnan(prepared.values).sum() == np.isnan(given.values).sum():
                 raise
-            raise InputError(f"{error}. Filled-in cells count as missing; --adjust none keeps them") from None
+            raise InputError(
+                f"{error}. Filled-in cells count as missing; {flag('adjust', 'none')} keeps them"
+            ) from None
 
 
 def part_of(series: Series, rows: np.ndarray) -> Series:
@@ -73,7 +75,7 @@ def screen(
     if not method.grouped and (many := [name for name, labels in expanded.labels.items() if len(labels) > 2]):
         raise InputError(
             f"{method.name} takes one column a variable, and {many[0]!r} needs one for each category; use another "
-            "--method such as the default, or merge its categories into two"
+            f"{flag('method')} such as the default, or merge its categories into two"
         )
 
     groups = {

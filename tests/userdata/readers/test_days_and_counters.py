@@ -50,7 +50,7 @@ def test_a_diary_in_any_order_with_most_prompts_missed(read):
 
 
 def test_a_diary_of_several_subjects_asks_for_their_column(read):
-    with pytest.raises(cb.InputError, match="--trial 'subject'"):
+    with pytest.raises(cb.InputError, match="--trial subject"):
         read(csv(subject=SUBJECT, dayno=DAY, beep=PROMPT))
 
 

@@ -53,7 +53,7 @@ def test_a_long_table_keeps_units_and_holes_and_lets_series_be_chosen(read, long
 
 def test_a_long_table_with_two_labels(read, long, values):
     both = pd.concat([long.assign(subject="p"), long.assign(subject="q", value=-long["value"])])
-    with pytest.raises(cb.InputError, match="--trial 'subject'"):
+    with pytest.raises(cb.InputError, match="--trial subject"):
         read(csv(both))
     np.testing.assert_allclose(read(csv(both), trial="subject").values, np.vstack([values, -values]))
     found = read(csv(both.rename(columns={"subject": "site"})), columns=["q"])
@@ -70,7 +70,7 @@ def test_mistakes_in_a_long_table_are_reported_with_their_line(read, long):
 
 def test_sites_with_several_columns_may_be_trials_or_variables(read, wide, values):
     text = pd.concat([wide.assign(site="up"), (-wide).assign(site="down")]).to_csv()
-    with pytest.raises(cb.InputError, match=r"duplicate time.*--trial 'site'.*--join"):
+    with pytest.raises(cb.InputError, match=r"duplicate time.*--trial site.*--join"):
         read(text)
     assert read(text, columns=["b"]).names == ["up", "down"]
     found = read(text, join=True)

@@ -127,7 +127,7 @@ def test_trials_of_unequal_length_in_any_row_order(read, frame, values):
 
 
 def test_an_unnamed_trial_column_is_pointed_out(read, frame):
-    assert "--trial 'session'" in read(csv(frame, session=np.arange(40) // 10)).warnings
+    assert "--trial session" in read(csv(frame, session=np.arange(40) // 10)).warnings
 
 
 def test_time_that_restarts_after_blank_lines_gives_trials(read, frame):

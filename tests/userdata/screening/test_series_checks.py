@@ -117,7 +117,7 @@ def test_a_mask_means_missing(frame):
 
 def test_a_code_for_missing_is_missing_unless_it_is_kept(frame):
     frame.loc[[5, 50], "c"] = -9999
-    assert "keep=-9999 keeps it\n2 missing values dropped 4" in discover(frame, adjust="none")[1]
+    assert "keep='-9999' keeps it\n2 missing values dropped 4" in discover(frame, adjust="none")[1]
     assert discover(frame, missing=-9999, adjust="none")[1].startswith("2 missing values dropped 4")
     assert "missing" not in discover(frame, keep=-9999, adjust="none")[1]
 
