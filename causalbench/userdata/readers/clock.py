@@ -29,9 +29,8 @@ _SAMPLE_ROWS = 50_000
 
 def sample_trial(table: Table, rows: Rows) -> Table:
     """The start of the longest trial, which is enough to tell what a column is."""
-    return table.with_cells(
-        table.cells.iloc[np.flatnonzero(rows.trials == np.bincount(rows.trials).argmax())[:_SAMPLE_ROWS]]
-    )
+    longest = np.flatnonzero(rows.trials == np.bincount(rows.trials).argmax())
+    return table.with_cells(table.cells.iloc[longest[:_SAMPLE_ROWS]])
 
 
 def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str], dialect: Dialect) -> Rows:
@@ -44,12 +43,11 @@ def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str
         return len(sample.cells[columns].drop_duplicates())
 
     varying = [name for name in names if sample.cells[name].nunique() > 1]
+    words = [name for name in varying if mostly(r"\D+", sample.cells[name])]
     dates = [name for name in dict.fromkeys([*varying, *names]) if holds_dates(sample.cells[name])]
     calendar = days.find_calendar(sample, names)
     others = [name for name in varying if name not in (*dates, *calendar.values())]
-    numbered = [
-        name for name in others if days.DAY_NAME.fullmatch(name.lower()) and not mostly(r"\D+", sample.cells[name])
-    ]
+    numbered = [name for name in others if days.DAY_NAME.fullmatch(name.lower()) and name not in words]
     in_parts = [*calendar.values()] if {"day", "day of year"} & {*calendar} else []
     day_choices = [columns for columns in (dates[:1], in_parts, numbered[:1]) if columns]
     if wanted is not None:
@@ -64,7 +62,7 @@ def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str
         return diary
 
     clocks = [name for name in varying if mostly(CLOCK, sample.cells[name])]
-    named = [name for name in varying if _TIME_NAME.fullmatch(name.lower()) and not mostly(r"\D+", sample.cells[name])]
+    named = [name for name in varying if _TIME_NAME.fullmatch(name.lower()) and name not in words]
     choices = [*([name] for name in varying if name in dates + clocks + named), [*calendar.values()]]
     if not (choices := [one for one in (*(day_choices if wanted else choices), within and day + within) if one]):
         return _find_counter(table, sample, rows, varying, dialect)
@@ -129,9 +127,7 @@ def find_spare_clocks(trial: Table, names: Sequence[str]) -> list[str]:
     return [name for name in names if tells_time(name) or counts_rows(trial, name)]
 
 
-def _read_diary(
-    table: Table, rows: Rows, day_choices: list[list[str]], names: list[str], dialect: Dialect
-) -> Rows | None:
+def _read_diary(table: Table, rows: Rows, day_choices: list, names: list[str], dialect: Dialect) -> Rows | None:
     """The time from a day and one of `names`, if that one counts the rows of each day."""
     prompts = {name: sure for name, sure in days.find_prompts(names).items() if sure or day_choices}
     # A timestamp does not give the day: its midnight may be that of another zone.

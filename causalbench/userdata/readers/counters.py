@@ -83,11 +83,7 @@ def settle_restarts(table: Table, rows: Rows, *, may_split: bool, may_run_on: bo
     # Shorter runs are repeated rows.
     if not 0 < restarts.mean() <= 1 / 5 or (rises == 0).any():
         return rows
-    if (
-        may_split
-        and (counts == by_trial.transform("min"))[restarts].all()
-        and counts[0] == by_trial.min()[rows.trials[0]]
-    ):
+    if may_split and (counts[restarts] == by_trial.transform("first")[restarts]).all():
         rows = rows.split(restarts.groupby(rows.trials).cumsum().to_numpy())
         notice(f"{table.source}: read {len(rows.labels):,} trials, since the count in {rows.clock[0]!r} starts again")
     elif may_run_on and (counts[restarts] <= 1).all():

@@ -74,8 +74,12 @@ def on_real_calendar(dates: np.ndarray) -> np.ndarray:
 
 
 def to_seconds(dates: pd.Series | pd.DataFrame, form: str | None = None) -> np.ndarray:
-    since = pd.to_datetime(dates, format=form, errors="coerce", utc=True).dt.tz_localize(None) - np.datetime64(0, "s")
-    return since.dt.total_seconds().to_numpy(np.float64, na_value=np.nan, copy=True)
+    moments = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
+    return (
+        (moments.dt.tz_localize(None) - np.datetime64(0, "s"))
+        .dt.total_seconds()
+        .to_numpy(np.float64, na_value=np.nan, copy=True)
+    )
 
 
 def _read_compact(numbers: np.ndarray) -> np.ndarray | None:

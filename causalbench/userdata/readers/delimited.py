@@ -1,12 +1,13 @@
 """CSV, TSV and whitespace tables, alone or stacked under repeated headers."""
 
 import codecs
+import contextlib
 import csv
 import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -32,14 +33,14 @@ _COMMON_MISSING = ["NA", "NaN", "nan", "null", "NULL", *(mark for mark in MISSIN
 
 @dataclass(frozen=True)
 class Text:
-    lines: Sequence[str]
+    lines: Sequence[bytes]
     separator: str
     source: str
     line_word: str = "line"
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """One row a line. The lines that continue a quoted cell give empty rows."""
-        lines = self.lines[start:stop]
+        lines = [line.decode() for line in self.lines[start:stop]]
         if self.separator == _SPACES:
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
@@ -56,21 +57,17 @@ class Text:
 
 
 def read_delimited(path: Path, source: str, dialect: Dialect) -> Table:
-    lines = read_lines(path, source)
-    return read_text(Text(lines, _find_separator(lines[:_PROBE]), source), dialect)
+    lines = read_utf8(path, source).splitlines(keepends=True)
+    return read_text(Text(lines, _find_separator(b"".join(lines[:_PROBE]).decode()), source), dialect)
 
 
-def read_lines(path: Path, source: str) -> list[str]:
+def read_utf8(path: Path, source: str) -> bytes:
     """Excel marks UTF-16, and what it saves on Windows without a mark is seldom valid UTF-8."""
-    with path.open("rb") as file:
-        start = file.read(8)
-    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if marked else [] if b"\0" in start else ["utf-8", "cp1252"]:
-        try:
-            with path.open(encoding=encoding) as file:
-                return [line.lstrip("\ufeff") for line in file]
-        except UnicodeError:
-            continue
+    content = path.read_bytes()
+    marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if marked else [] if b"\0" in content[:8] else ["utf-8", "cp1252"]:
+        with contextlib.suppress(UnicodeError):
+            return content if content.isascii() else content.decode(encoding).replace("\ufeff", "").encode()
     raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252; save it as a UTF-8 CSV file")
 
 
@@ -78,8 +75,9 @@ def read_text(text: Text, dialect: Dialect) -> Table:
     probe, count = text.rows(0, _PROBE), len(text.lines)
     check_shape(count - _PROBE, max(map(len, probe), default=0), text.source)
     layout = find_layout(probe, text.source, dialect.header)
-    opening = layout.header is not None and re.match(r"\W*\w+\W", text.lines[layout.header])
-    alike = [index for index in range(layout.start, count) if opening and text.lines[index].startswith(opening[0])]
+    opening = layout.header is not None and re.match(rb"[\s,;|#]*[^\s,;|]+[\s,;|]", text.lines[layout.header])
+    starts = map(bytes.startswith, text.lines, repeat(opening[0])) if opening else ()
+    alike = [index for index in compress(range(count), starts) if index >= layout.start]
     repeats = [index for index in alike if not any(kind_of(cell) in VALUES for cell in text.row(index))]
 
     tables, notes, start = [], [], 0
@@ -97,9 +95,9 @@ def read_text(text: Text, dialect: Dialect) -> Table:
     return tables[0] if len(tables) == 1 else _stack(tables, notes)
 
 
-def _find_separator(lines: Sequence[str]) -> str:
-    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*"', "0", "".join(lines))
-    filled = [line for line in unquoted.split("\n") if line.strip()]
+def _find_separator(start: str) -> str:
+    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*"', "0", start)
+    filled = [line for line in unquoted.splitlines() if line.strip()]
     body = filled[len(filled) // 2 :][-40:]
 
     def is_tidy(rows: Sequence[Sequence[str]]) -> bool:
@@ -115,9 +113,9 @@ def _find_separator(lines: Sequence[str]) -> str:
 
 
 def _is_note(text: Text, index: int, following: int, layout: Layout) -> bool:
-    if text.lines[index].count('"') % 2:
+    if text.lines[index].count(b'"') % 2:
         return False  # The end of a cell of several lines.
-    above = "".join(text.lines[max(index - 30, layout.start) : index])
+    above = b"".join(text.lines[max(index - 30, layout.start) : index]).decode()
     return is_note(text.row(index), above, layout, before_header=following < len(text.lines))
 
 
@@ -167,13 +165,10 @@ def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: in
 
 def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text: set[int]) -> pd.DataFrame:
     """The cells of the lines that are not empty, indexed by line."""
-    content = io.BytesIO()
-    content.writelines(map(str.encode, islice(text.lines, start, stop)))
-    content.seek(0)
     columns = range(max(width + 1, len(text.row(start))))
     try:
         chunks = pd.read_csv(
-            content,
+            io.BytesIO(b"".join(text.lines[start:stop])),
             sep=r"\s+" if text.separator == _SPACES else text.separator,
             names=columns,
             index_col=False,
@@ -207,16 +202,14 @@ def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text:
     if last.notna().any() and (text.separator == _SPACES or last.dtype.kind == "f"):
         # The last row may be cut short, as a logger leaves it.
         for index in last.index[:-1][last.isna().to_numpy()[:-1]]:
-            if text.lines[index].count('"') % 2 == 0 and len(text.row(index)) < width:
+            if text.lines[index].count(b'"') % 2 == 0 and len(text.row(index)) < width:
                 raise _ragged(text, index, "fewer")
     return cells
 
 
 def _ragged(text: Text, index: int, more_or_fewer: str) -> InputError:
-    return InputError(
-        f"{text.place(index)} has {more_or_fewer} fields than the other rows; quote any cell that holds the separator, "
-        "and write NaN for each gap"
-    )
+    fix = "quote any cell that holds the separator, and write NaN for each gap"
+    return InputError(f"{text.place(index)} has {more_or_fewer} fields than the other rows; {fix}")
 
 
 def _stack(tables: Sequence[Table], notes: Sequence[Sequence[str]]) -> Table:

@@ -43,7 +43,7 @@ def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
         raise InputError(f"{source} has data on the sheets {listed(with_data)}; choose one with {flag('sheet')}")
     text = io.StringIO()
     csv.writer(text).writerows(_rows(sheets[(with_data or [*sheets])[0]], source))
-    return read_text(Text(text.getvalue().splitlines(keepends=True), ",", source, "row"), dialect)
+    return read_text(Text(text.getvalue().encode().splitlines(keepends=True), ",", source, "row"), dialect)
 
 
 def _rows(sheet: Any, source: str, most: int | None = None) -> Iterator[list[str]]:

@@ -8,7 +8,8 @@ from itertools import accumulate, pairwise
 
 from causalbench.errors import InputError
 from causalbench.notices import flag
-from causalbench.userdata.readers.spellings import DATE, FLAG, MISSING, VALUES, Kind, is_quantity, is_unit, kind_of
+from causalbench.userdata.readers.spellings import DATE, FLAG, MISSING, VALUES, Kind, kind_of
+from causalbench.userdata.readers.units import is_quantity, is_unit
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|count):?")
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.IGNORECASE)

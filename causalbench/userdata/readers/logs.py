@@ -11,7 +11,7 @@ import pandas as pd
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
-from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, read_series, series_units
+from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, Wide, read_series, series_units
 from causalbench.userdata.readers.numbers import holds_numbers
 from causalbench.userdata.readers.rows import DAY, Rows, share_even
 from causalbench.userdata.readers.spellings import as_text, kind_of
@@ -31,10 +31,10 @@ _MEASURED = 5
 """A sensor with more values than this measures something, and one with fewer is a switch."""
 
 
-def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialect) -> tuple[Table, Rows] | None:
+def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialect) -> Wide | None:
     """A column for each sensor or kind of event, and a row for each step; None if the columns `names` make no log."""
     keys, values = _find_columns(table, names)
-    if not keys or len(values) > 1:
+    if not keys:
         return None
     series, labels = read_series([table.cells[key] for key in keys])
     log = pd.DataFrame({"trial": rows.trials, "series": series, "time": rows.times})
@@ -71,22 +71,18 @@ def _find_columns(table: Table, names: Sequence[str]) -> tuple[list[str], list[s
     """The columns of labels and those of values, which a list of events lacks."""
     sure = {name: found for name in names if (found := _KEY_NAME.fullmatch(name))}
     named = [name for name in names if VALUE_NAME.fullmatch(name) or (sure and name.lower() in ("state", "payload"))]
-    numeric = [name for name in names if name not in named and holds_numbers(table.cells[name])]
-    named = sorted(named, key=lambda name: table.cells[name].nunique())[-1:]
-    values = named or [name for name in numeric if name not in sure and not _ABOUT_EVENT.fullmatch(name)]
+    texts = [name for name in names if name not in named and not holds_numbers(table.cells[name])]
+    numbers = [name for name in names if name not in (*sure, *texts) and not _ABOUT_EVENT.fullmatch(name)]
+    values = [max(named, key=lambda name: table.cells[name].nunique())] if named else numbers
     # Beside a measurement that is not called the value, a column of codes is a variable too.
-    labels = [name for name in (*sure, *names) if name not in named + (numeric if values != named else values)]
-    labels = [
-        name for name in labels if (name in sure or name not in numeric) and not (values and UNIT_NAME.fullmatch(name))
-    ]
-    most = min(MAX_COLUMNS, len(table.cells) // 5)
-    labels = [name for name in labels if len(values) <= 1 and 1 < table.cells[name].nunique() <= most]
+    labels = [name for name in sure if name in texts or named or not values] + texts if len(values) <= 1 else []
+    labels = [name for name in labels if 1 < table.cells[name].nunique() <= min(MAX_COLUMNS, len(table.cells) // 5)]
     events = [name for name in labels if name in sure and sure[name]["event"]]
-    if events and not named:  # An event's one number is its size.
-        return events[:1], []
-    keys = labels[:1]
-    for name in labels[1:] if values else ():
-        if name in sure and table.cells.groupby(keys)[name].nunique().max() > 1:
+    if not values or (events and not named):  # An event's one number is its size.
+        return (events or labels)[:1], []
+    keys: list[str] = []
+    for name in (name for name in labels if not UNIT_NAME.fullmatch(name)):
+        if not keys or (name in sure and table.cells.groupby(keys)[name].nunique().max() > 1):
             keys.append(name)
     return keys, values
 

@@ -18,6 +18,8 @@ VALUE_NAME = re.compile(
     r"(?:_|obs_|data_?|sample |observation )?(?:values?|val|wert|reading|measurement|result)|arithmetic mean", re.I
 )
 UNIT_NAME = re.compile(r"units?(?:[ _](?:of[ _])?measure(?:ment)?)?|uom|einheit", re.IGNORECASE)
+Wide = tuple[Table, Rows]
+"""A table with a column for each variable, and the trial and the time of its rows."""
 _SLIPS = 0.02
 """The share of rows that may be duplicates by mistake, and are then reported as such."""
 
@@ -70,7 +72,7 @@ def series_units(table: Table, series: np.ndarray, value: str) -> list[str]:
     return [own[0] if len(own) == 1 else table.units.get(value, "") for own in given]
 
 
-def widen(table: Table, rows: Rows, keys: Sequence[pd.Series], values: Sequence[str]) -> tuple[Table, Rows]:
+def widen(table: Table, rows: Rows, keys: Sequence[pd.Series], values: Sequence[str]) -> Wide:
     """A row for each time in each trial, and a column for each series and each of the `values` that it has."""
     (series, labels), slots = read_series(keys), rows.slots
     refuse_duplicates(table, rows, combined(slots, series))

@@ -11,16 +11,9 @@ import pandas as pd
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.levels import read_levels
-from causalbench.userdata.readers.spellings import (
-    MISSING,
-    NUMBER,
-    is_quantity,
-    kind_of,
-    split_quantities,
-    spread_sample,
-    tidy,
-)
+from causalbench.userdata.readers.spellings import MISSING, decimal_mark, kind_of, spread_sample, tidy, to_number
 from causalbench.userdata.readers.table import Dialect, Table
+from causalbench.userdata.readers.units import is_quantity, split_quantities
 
 
 @dataclass(frozen=True)
@@ -96,53 +89,33 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def read_codes(codes: Sequence[str]) -> list[float]:
     """The numbers among what the user gave to --missing or --keep."""
-    numbers = _to_floats(pd.Series([tidy(code).replace(",", ".") for code in codes], dtype="string"), ".")
-    return numbers[~np.isnan(numbers)].tolist()
+    return [to_number(tidy(code).replace(",", "."), ".") for code in codes if kind_of(code) == "number"]
 
 
 def _parse(table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, str] | None:
     """The numbers, and the unit that the cells themselves give. Each spelling is read once."""
-    codes, distinct = pd.factorize(table.cells[name].to_numpy(object), use_na_sentinel=False)
-    written = np.array([not isinstance(cell, float | int) for cell in distinct], bool)
-    texts = pd.Series(np.where(written, distinct, "")).astype("string").fillna("")
-    numbers, filled = _read_texts(texts, table, name, dialect)
-    numbers[~written] = distinct[~written]
-    strays = (filled & np.isnan(numbers))[codes]
-    if strays.sum() > np.isfinite(numbers[codes]).sum():
-        if np.nan_to_num(numbers[~written]).any() or not (quantities := split_quantities(texts[filled])):
-            return None
-        digits, factors, unit = quantities
-        numbers[filled] = _read_texts(digits, table, name, dialect)[0] * factors
-        return None if np.isnan(numbers[filled]).any() else (numbers[codes], unit)
-    if strays.any():
+    codes, cells = pd.factorize(table.cells[name].to_numpy(object), use_na_sentinel=False)
+    numbers = np.array([cell if isinstance(cell, float | int) else np.nan for cell in cells], float)
+    absent = MISSING | {tidy(code) for code in dialect.missing}
+    written = np.isnan(numbers) & [tidy(str(cell)) not in absent for cell in cells]
+    texts = [str(cell).strip() for cell in cells[written]]
+    digits, factors, unit = split_quantities(texts, alone=not np.nan_to_num(numbers).any())
+    mark = dialect.decimal or decimal_mark(digits) or table.decimal or _undecided_mark(table, name, digits)
+    numbers[written] = factors * [to_number(text, mark) for text in digits]
+    strays = (written & np.isnan(numbers))[codes]
+    if 0 < strays.sum() <= np.isfinite(numbers[codes]).sum():
         row = int(strays.argmax())
+        problem = f"{str(cells[codes[row]]).strip()[:60]!r} in the column {name!r} is not a number"
         raise InputError(
-            f"{table.place(row)}: {texts[codes[row]].strip()[:60]!r} in the column {name!r} is not a number; "
-            f"correct it, or name it with {flag('missing')} if it stands for a missing value"
+            f"{table.place(row)}: {problem}; correct it, or give it to {flag('missing')} if it means missing"
         )
-    signs = set(re.findall("[%$€£¥]", "".join(texts[filled].head(100))))
-    return numbers[codes], signs.pop() if len(signs) == 1 else ""
+    return None if strays.any() else (numbers[codes], unit)
 
 
-def _read_texts(texts: pd.Series, table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
-    """Each text as a number or NaN, and whether it is anything but a mark for missing."""
-    # Tidying is slow, and most cells need none.
-    texts = texts.map(lambda text: text if re.fullmatch(r"-?[0-9.,]+", text) else tidy(text)).astype("string")
-    fits = pd.DataFrame({mark: texts.str.fullmatch(number.pattern) for mark, number in NUMBER.items()}, dtype=bool)
-    counts = fits.sum()
-    mark = dialect.decimal or (counts.idxmax() if counts.min() < counts.max() else table.decimal)
-    if mark is None and (marked := texts[texts.str.fullmatch(r"[-+]?\d+[.,]\d{3}")].head(1).tolist()):
-        # Where every number has the mark, the two readings differ only in scale.
-        if texts.str.fullmatch(r"[-+]?\d+").any():
-            raise InputError(
-                f"{table.source}: {marked[0]!r} in the column {name!r} may have a decimal mark or a thousands mark; "
-                f"say which the file uses for decimals with {flag('decimal', '.')} or {flag('decimal', ',')}"
-            )
-        mark = marked[0][-4]
-    filled = ~texts.isin(MISSING | {tidy(code) for code in dialect.missing}).to_numpy(bool)
-    return _to_floats(texts.where(filled & fits[mark or "."]), mark or "."), filled
-
-
-def _to_floats(texts: pd.Series, mark: str) -> np.ndarray:
-    plain = texts.str.replace(r"[, '’]" if mark == "." else r"[. '’]", "", regex=True).str.replace(",", ".")
-    return pd.to_numeric(plain.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan, copy=True)
+def _undecided_mark(table: Table, name: str, texts: Sequence[str]) -> str:
+    marked = next((text for text in texts if re.fullmatch(r"[-+]?\d+[.,]\d{3}", text)), "")
+    # Where every number has the mark, the two readings differ only in scale.
+    if marked and any(text.lstrip("-+").isdecimal() for text in texts):
+        problem = f"{marked!r} in the column {name!r} may have a decimal mark or a thousands mark"
+        raise InputError(f"{table.source}: {problem}; give {flag('decimal', '.')} or {flag('decimal', ',')}")
+    return "," if "," in marked else "."

@@ -48,13 +48,14 @@ def read_recording(data: Any, roles: Roles, dialect: Dialect, *, join: bool = Fa
     order = np.lexsort((rows.times, rows.trials))
     if (np.diff(order)[np.diff(rows.trials[order]) == 0] < 0).any():
         notice(f"sorted the rows by {listed(rows.clock)}")
-    values = np.array([variable.values[order] for variable in variables]).T
+    values = np.array([variable.values for variable in variables]).T
+    values = values[order] if (np.diff(order) != 1).any() else values
     blank_sentinels(values, ["" if one.labels else one.name for one in variables], dialect, in_time=True)
     kept, calendar = lay_out(rows.take(order), ~np.isnan(values).all(axis=1))
     starts = 1 + np.flatnonzero((np.diff(calendar.steps) != 1) | (np.diff(calendar.trials) != 0))
     names, types = [one.name for one in variables], ["categorical" if one.labels else "continuous" for one in variables]
     return Recording(
-        Series(np.split(values[kept], starts), names, types=types, calendar=calendar),
+        Series(np.split(values if kept.all() else values[kept], starts), names, types=types, calendar=calendar),
         _groups(names, roles.groups),
         gaps=1 + len(starts) - len(np.unique(calendar.trials)),
         units={one.name: one.unit for one in variables if one.unit},
@@ -96,9 +97,8 @@ def _table(item: Any, source: str, roles: Roles, dialect: Dialect) -> Table:
 def _stack(items: Sequence[Any], roles: Roles, dialect: Dialect, join: bool) -> tuple[list[Variable], Rows]:
     """Each item is a trial, or holds trials of its own."""
     sources = [f"data frame {number}" for number in range(len(items))] if len(items) > 1 else ["the data frame"]
-    if len(items) > 1 and all(
-        isinstance(item, pd.DataFrame) and item.columns.equals(items[0].columns) for item in items
-    ):
+    frames = [item for item in items if isinstance(item, pd.DataFrame)]
+    if 1 < len(frames) == len(items) and all(frame.columns.equals(frames[0].columns) for frame in frames):
         # Far faster than a table of each.
         is_plain = all(isinstance(item.index, pd.RangeIndex) and item.index.name is None for item in items)
         table = frame_table(pd.concat(items, ignore_index=is_plain), "the data")
@@ -168,9 +168,8 @@ def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Va
             raise InputError(f"{item} has no time column to join on; name it with {flag('time')}")
         named = [replace(one, name=clean_name(f"{title}.{one.name}" if variables[1:] else title)) for one in variables]
         # Rounding lets 0.1 + 0.2 in one file meet 0.3 in another.
-        readings.append(
-            (item, named, pd.MultiIndex.from_arrays([np.array(rows.labels)[rows.trials], rows.times.round(9)]))
-        )
+        moments = pd.MultiIndex.from_arrays([np.array(rows.labels)[rows.trials], rows.times.round(9)])
+        readings.append((item, named, moments))
     if unseen:
         raise InputError(
             f"no file has the column {listed(sorted(unseen))}; check {flag('columns')} and {flag('categorical')}"

@@ -73,8 +73,8 @@ def _spelled(value: float) -> str:
 def _blank_outages(columns: dict[str, np.ndarray]) -> None:
     """A run of zeros is an outage if all columns share it. In one column alone, it may be a pump that stopped."""
     zeros = {name: column == 0 for name, column in columns.items()}
-    measured = [name for name in columns if zeros[name].sum() > 1 and pd.unique(columns[name]).size > _MEASURED]
-    if len(measured) < 2:
+    in_runs = [name for name in columns if (zeros[name][1:] & zeros[name][:-1]).any()]
+    if len(measured := [name for name in in_runs if pd.unique(columns[name]).size > _MEASURED]) < 2:
         return
     varying = [column for column in columns.values() if np.fmax.reduce(column) > np.fmin.reduce(column)]
     silent = np.all([np.nan_to_num(column) == 0 for column in varying], axis=0)

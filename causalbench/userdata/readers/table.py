@@ -12,7 +12,8 @@ import pandas as pd
 
 from causalbench.errors import InputError, unknown
 from causalbench.notices import flag, listed, notice
-from causalbench.userdata.readers.spellings import kind_of, unit_in_name
+from causalbench.userdata.readers.spellings import kind_of
+from causalbench.userdata.readers.units import unit_in_name
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.clock import CALENDAR, find_clock, find_spare_clocks, is_row_number, sample_trial
 from causalbench.userdata.readers.counters import settle_restarts
 from causalbench.userdata.readers.logs import resample_log
-from causalbench.userdata.readers.long import VALUE_NAME, find_keys, find_values, read_series, widen
+from causalbench.userdata.readers.long import VALUE_NAME, Wide, find_keys, find_values, read_series, widen
 from causalbench.userdata.readers.numbers import Variable, read_variables
 from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, refuse_duplicates, rows_by_trial
 from causalbench.userdata.readers.table import Dialect, Roles, Table, clean_name
@@ -29,10 +29,9 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> 
     sample, free = sample_trial(table, rows), [name for name in free if name not in taken]
     spare = find_spare_clocks(sample, free) if rows.clock else []
 
-    wide = _read_log(table, rows, [name for name in free if name not in spare], roles, dialect, join=join)
-    if wide := wide or _read_long(
-        table, rows, [name for name in table.names if name not in taken], roles, dialect, join
-    ):
+    wide = _read_log(table, rows, [name for name in free if name not in spare], roles, dialect, join)
+    wide = wide or _read_long(table, rows, [name for name in table.names if name not in taken], roles, dialect, join)
+    if wide:
         chosen = [name for name in roles.columns or () if wide[0].under(name) or not table.under(name)]
         (table, rows), roles, taken, spare = wide, replace(roles, columns=chosen or None), [], []
     else:
@@ -56,9 +55,7 @@ def _titles(table: Table) -> pd.Series | None:
     return pd.Series(table.cells.index.get_level_values("title")) if any(table.cells.index.levels[1]) else None
 
 
-def _read_log(
-    table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, *, join: bool
-) -> tuple[Table, Rows] | None:
+def _read_log(table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, join: bool) -> Wide | None:
     has_trials = roles.trial is None and any(map(TRIAL_NAME.fullmatch, names))
     may_be_log = rows.clock and not (join or has_trials or any(map(table.under, roles.categorical)))
     if may_be_log and (wide := resample_log(table, rows, names, dialect)):
@@ -70,9 +67,7 @@ def _read_log(
     return None
 
 
-def _read_long(
-    table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, join: bool
-) -> tuple[Table, Rows] | None:
+def _read_long(table: Table, rows: Rows, names: list[str], roles: Roles, dialect: Dialect, join: bool) -> Wide | None:
     """None if no time comes twice, or if the series have several columns each and so might be trials."""
     if not rows.clock or not pd.Index(slots := rows.slots).has_duplicates:
         return None

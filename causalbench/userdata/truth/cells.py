@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError, describe
-from causalbench.userdata.readers.delimited import read_lines
+from causalbench.userdata.readers.delimited import read_utf8
 from causalbench.userdata.readers.table import clean_name
 from causalbench.userdata.screening.limits import HARMLESS_BYTES, check_bytes
 
@@ -61,14 +61,14 @@ def _of_file(path: Path) -> list[list[Any]]:
             return _of_frame(pd.read_parquet(path))
         if suffix == ".npy":
             return np.atleast_2d(np.load(path).astype(float)).tolist()
-        return _of_text(read_lines(path, "it"))
+        return _of_text(read_utf8(path, "it").decode())
     # The formats' libraries share no type of error for a damaged file.
     except Exception as error:
         raise InputError(f"cannot read {path} ({describe(error)}); save it as a CSV file of cause,effect") from error
 
 
-def _of_text(lines: list[str]) -> list[list[str]]:
-    lines = ["" if line.startswith(("#", "sep=")) else line.rstrip("\n") for line in lines]
+def _of_text(text: str) -> list[list[str]]:
+    lines = ["" if line.startswith(("#", "sep=")) else line for line in text.splitlines()]
     first = re.sub(r'"[^"]*"', "", next(filter(str.strip, lines), ""))
     separator = max("\t;,|", key=first.count)
     if separator in first:
