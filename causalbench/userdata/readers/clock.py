@@ -12,7 +12,7 @@ from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers import days
 from causalbench.userdata.readers.counters import TIME_UNIT, counts_rows, may_count
 from causalbench.userdata.readers.dates import holds_dates, read_dates, read_numeric_dates
-from causalbench.userdata.readers.long import find_keys
+from causalbench.userdata.readers.long import VALUE_NAME, find_keys
 from causalbench.userdata.readers.numbers import as_numbers, holds_numbers, read_numbers
 from causalbench.userdata.readers.rows import DAY, Rows, count_steps, share_even
 from causalbench.userdata.readers.spellings import CLOCK, as_text, mostly
@@ -94,8 +94,10 @@ def _find_counter(table: Table, sample: Table, rows: Rows, names: Sequence[str],
     counters.sort(key=lambda name: not (count_steps(spacings[name][spacings[name] > 0]) > 1).any())
     if not counters or is_row_number(table, counters[0]):
         # The time of a long table does not rise from row to row.
-        for name in (name for name in names if not is_row_number(table, name) and len(spacings[name]) >= 4):
-            if np.isfinite(as_numbers(table, name)).all() and share_even(spacings[name]) > 0.7:
+        cyclic = CALENDAR[1:] if len(names) > 3 and not any(map(VALUE_NAME.fullmatch, names)) else ()
+        for name in (name for name in names if not is_row_number(table, name) and name.lower() not in cyclic):
+            is_grid = len(spacings[name]) >= 4 and share_even(spacings[name]) > 0.7
+            if is_grid and np.isfinite(as_numbers(table, name)).all():
                 timed = _read_clock(table, rows, [name], dialect)
                 if find_keys(table, timed.slots, [one for one in table.names if one not in (name, *counters)]):
                     return timed

@@ -10,7 +10,7 @@ from causalbench.notices import flag, notice
 from causalbench.userdata.readers.rows import DAY, count_steps
 from causalbench.userdata.readers.spellings import CLOCK, DATE, MONTHS, ZONES, as_text, mostly, spread_sample
 
-_PARTS = rf"^(.+?)(?:(?:(?<=\d)t|,? +)(\d+:[\d:.,]+(?: ?[ap]m)?) ?({'|'.join(ZONES)}|[-+][\d:]+)?)?$"
+_PARTS = rf"^(.{{5,}}?)(?:(?:(?<=\d)t|,? +)(\d+[:.][\d:.,]+(?: ?[ap]m)?|\d+ ?[ap]m) ?({'|'.join(ZONES)}|[-+][\d:]+)?)?$"
 """The day, the time of day and the zone."""
 _FORMS = {
     "year first": ("%Y %m %d", "%Y %m", "%Y m%m %d", "%Y m%m", "%G w%V %u", "%y %m %d"),
@@ -97,10 +97,10 @@ def _hours_ahead(zone: str) -> float:
 def _read_time_of_day(text: pd.Series) -> np.ndarray:
     """1:30 is hours and minutes, and 1:30.5 minutes and seconds."""
     whole = text.str.replace(",", ".").str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
-    parts = whole.str.extract(r"^(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?(?: ?-.*)?$")
+    parts = whole.str.extract(r"^(\d+)(?:[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))?)? ?([ap]m)?(?: ?-.*)?$")
     hours, minutes, seconds = parts[[0, 1, 2]].astype("Float64").to_numpy(float, na_value=np.nan).T
     hours = np.where(parts[3].isna(), hours, hours % 12 + 12 * parts[3].isin(["pm"]))
-    return 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
+    return 3600 * hours + 60 * np.nan_to_num(minutes) + np.nan_to_num(seconds)
 
 
 def _plain_day(day: str) -> str:

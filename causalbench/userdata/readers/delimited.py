@@ -6,8 +6,6 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +22,7 @@ from causalbench.userdata.screening.limits import check_shape
 _PROBE = 1000
 """The header is looked for in this many lines."""
 _SPACES = " "
+_FIRST_CELL = rb"[\s,;|#]*[^\s,;|]+[\s,;|]"
 _IDENTIFIER = re.compile(r"0\d{4,}")
 """A number such as a gauge's, whose leading zero belongs to its name."""
 _VALUES_PER_CHUNK = 1_000_000
@@ -31,16 +30,24 @@ _VALUES_PER_CHUNK = 1_000_000
 _COMMON_MISSING = ["NA", "NaN", "nan", "null", "NULL", *(mark for mark in MISSING if not mark.isalpha()), "N/A", "#N/A"]
 
 
-@dataclass(frozen=True)
 class Text:
-    lines: Sequence[bytes]
-    separator: str
-    source: str
-    line_word: str = "line"
+    """UTF-8 whose lines are found by number, since a million of them as objects would cost more than their parsing."""
+
+    def __init__(self, content: bytes, source: str, line_word: str = "line", separator: str | None = None) -> None:
+        self.content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+        self.starts = np.r_[0, 1 + np.flatnonzero(np.frombuffer(self.content, np.uint8)[:-1] == 10), len(self.content)]
+        self.count, self.source, self.line_word = len(self.starts) - 1, source, line_word
+        self.separator = separator or _find_separator(self.lines(0, _PROBE).decode())
+
+    def lines(self, start: int, stop: int) -> bytes:
+        return self.content[self.starts[start] : self.starts[min(stop, self.count)]]
+
+    def has_open_quote(self, index: int) -> bool:
+        return self.lines(index, index + 1).count(b'"') % 2 == 1
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """One row a line. The lines that continue a quoted cell give empty rows."""
-        lines = [line.decode() for line in self.lines[start:stop]]
+        lines = [line.decode() for line in self.lines(start, stop).splitlines(keepends=True)]
         if self.separator == _SPACES:
             lines = [line.replace("\t", " ").strip() for line in lines]
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
@@ -57,8 +64,7 @@ class Text:
 
 
 def read_delimited(path: Path, source: str, dialect: Dialect) -> Table:
-    lines = read_utf8(path, source).splitlines(keepends=True)
-    return read_text(Text(lines, _find_separator(b"".join(lines[:_PROBE]).decode()), source), dialect)
+    return read_text(Text(read_utf8(path, source), source), dialect)
 
 
 def read_utf8(path: Path, source: str) -> bytes:
@@ -72,13 +78,13 @@ def read_utf8(path: Path, source: str) -> bytes:
 
 
 def read_text(text: Text, dialect: Dialect) -> Table:
-    probe, count = text.rows(0, _PROBE), len(text.lines)
+    probe, count = text.rows(0, _PROBE), text.count
     check_shape(count - _PROBE, max(map(len, probe), default=0), text.source)
     layout = find_layout(probe, text.source, dialect.header)
-    opening = layout.header is not None and re.match(rb"[\s,;|#]*[^\s,;|]+[\s,;|]", text.lines[layout.header])
-    starts = map(bytes.startswith, text.lines, repeat(opening[0])) if opening else ()
-    alike = [index for index in compress(range(count), starts) if index >= layout.start]
-    repeats = [index for index in alike if not any(kind_of(cell) in VALUES for cell in text.row(index))]
+    opening = layout.header is not None and re.match(_FIRST_CELL, text.lines(layout.header, layout.header + 1))
+    found = re.finditer(b"\n" + re.escape(opening[0]), text.content) if opening else ()
+    alike = np.searchsorted(text.starts, [match.start() for match in found]).tolist()
+    repeats = [index for index in alike if index > layout.start and {*map(kind_of, text.row(index))}.isdisjoint(VALUES)]
 
     tables, notes, start = [], [], 0
     for header, following in zip([layout.header or 0, *repeats], [*repeats, count], strict=True):
@@ -113,10 +119,9 @@ def _find_separator(start: str) -> str:
 
 
 def _is_note(text: Text, index: int, following: int, layout: Layout) -> bool:
-    if text.lines[index].count(b'"') % 2:
-        return False  # The end of a cell of several lines.
-    above = b"".join(text.lines[max(index - 30, layout.start) : index]).decode()
-    return is_note(text.row(index), above, layout, before_header=following < len(text.lines))
+    above = text.lines(max(index - 30, layout.start), index).decode()
+    is_in_cell = text.has_open_quote(index)
+    return not is_in_cell and is_note(text.row(index), above, layout, before_header=following < text.count)
 
 
 def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: Dialect) -> Table:
@@ -168,7 +173,7 @@ def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text:
     columns = range(max(width + 1, len(text.row(start))))
     try:
         chunks = pd.read_csv(
-            io.BytesIO(b"".join(text.lines[start:stop])),
+            io.BytesIO(text.lines(start, stop)),
             sep=r"\s+" if text.separator == _SPACES else text.separator,
             names=columns,
             index_col=False,
@@ -202,7 +207,7 @@ def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text:
     if last.notna().any() and (text.separator == _SPACES or last.dtype.kind == "f"):
         # The last row may be cut short, as a logger leaves it.
         for index in last.index[:-1][last.isna().to_numpy()[:-1]]:
-            if text.lines[index].count(b'"') % 2 == 0 and len(text.row(index)) < width:
+            if len(text.row(index)) < width and not text.has_open_quote(index):
                 raise _ragged(text, index, "fewer")
     return cells
 

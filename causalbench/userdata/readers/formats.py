@@ -1,6 +1,7 @@
 """Spreadsheets, Parquet, EDF and NetCDF, each through its library."""
 
 import csv
+import datetime
 import io
 import math
 import zipfile
@@ -43,15 +44,23 @@ def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
         raise InputError(f"{source} has data on the sheets {listed(with_data)}; choose one with {flag('sheet')}")
     text = io.StringIO()
     csv.writer(text).writerows(_rows(sheets[(with_data or [*sheets])[0]], source))
-    return read_text(Text(text.getvalue().encode().splitlines(keepends=True), ",", source, "row"), dialect)
+    return read_text(Text(text.getvalue().encode(), source, "row", ","), dialect)
 
 
 def _rows(sheet: Any, source: str, most: int | None = None) -> Iterator[list[str]]:
     last_row, last_column = sheet.end or (0, 0)
     check_extent(last_row + 1, last_column + 1, source)
-    for row in sheet.to_python(skip_empty_area=False, nrows=most):
-        # Sheets know only floats, so a header of 1, 2, 3 comes as 1.0, 2.0, 3.0.
-        yield [repr(cell).removesuffix(".0") if type(cell) is float else " ".join(str(cell).split()) for cell in row]
+    return (list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most))
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, datetime.timedelta | datetime.time):
+        seconds = pd.Timedelta(str(cell)).round("ms").total_seconds()
+        return f"{seconds // 3600:.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:06.3f}"
+    if not isinstance(cell, float):
+        return " ".join(str(cell).split())
+    # Sheets know only floats, so the name 1 comes as 1.0. And 1.234 must not pass for a thousand and more.
+    return f"{cell}0" if repr(cell)[-4:-3] == "." else repr(cell).removesuffix(".0")
 
 
 def _holds_data(sheet: Any, source: str) -> bool:

@@ -34,7 +34,9 @@ def _plain(column: pd.Series) -> pd.Series:
         return column.dt.start_time
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.map(lambda cell: cell[:_LONGEST_LABEL] if isinstance(cell, str) else cell).astype(object)
-    return pd.Series(on_real_calendar(column.to_numpy())) if column.dtype == np.dtype(object) else column
+    if column.dtype != np.dtype(object):
+        return column
+    return pd.Series(on_real_calendar(column.where(column.map(pd.api.types.is_hashable), "list").to_numpy()))
 
 
 def read_parquet(path: Path, source: str, dialect: Dialect) -> Table:

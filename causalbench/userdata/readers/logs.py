@@ -72,11 +72,13 @@ def _find_columns(table: Table, names: Sequence[str]) -> tuple[list[str], list[s
     sure = {name: found for name in names if (found := _KEY_NAME.fullmatch(name))}
     named = [name for name in names if VALUE_NAME.fullmatch(name) or (sure and name.lower() in ("state", "payload"))]
     texts = [name for name in names if name not in named and not holds_numbers(table.cells[name])]
-    numbers = [name for name in names if name not in (*sure, *texts) and not _ABOUT_EVENT.fullmatch(name)]
+    most = min(MAX_COLUMNS, len(table.cells) // 5)
+    few = [name for name in (*sure, *texts) if 1 < table.cells[name].nunique() <= most]
+    numbers = [name for name in names if name not in few + texts and not _ABOUT_EVENT.fullmatch(name)]
+    numbers = [name for name in numbers if not few or table.cells[name].head(10_000).nunique() > 1]
     values = [max(named, key=lambda name: table.cells[name].nunique())] if named else numbers
     # Beside a measurement that is not called the value, a column of codes is a variable too.
-    labels = [name for name in sure if name in texts or named or not values] + texts if len(values) <= 1 else []
-    labels = [name for name in labels if 1 < table.cells[name].nunique() <= min(MAX_COLUMNS, len(table.cells) // 5)]
+    labels = [name for name in few if len(values) <= 1 and (name in texts or named or not values)]
     events = [name for name in labels if name in sure and sure[name]["event"]]
     if not values or (events and not named):  # An event's one number is its size.
         return (events or labels)[:1], []

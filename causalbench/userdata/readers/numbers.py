@@ -106,9 +106,7 @@ def _parse(table: Table, name: str, dialect: Dialect) -> tuple[np.ndarray, str] 
     if 0 < strays.sum() <= np.isfinite(numbers[codes]).sum():
         row = int(strays.argmax())
         problem = f"{str(cells[codes[row]]).strip()[:60]!r} in the column {name!r} is not a number"
-        raise InputError(
-            f"{table.place(row)}: {problem}; correct it, or give it to {flag('missing')} if it means missing"
-        )
+        raise InputError(f"{table.place(row)}: {problem}; correct it, or name it with {flag('missing')}")
     return None if strays.any() else (numbers[codes], unit)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causalbench.notices import notice
+from causalbench.notices import flag, notice
 from causalbench.userdata.readers.layout import find_periods
 from causalbench.userdata.readers.numbers import as_numbers
 from causalbench.userdata.readers.spellings import FLAG, MONTHS, QUARTERS, as_text, mostly

@@ -117,6 +117,7 @@ def _stack(items: Sequence[Any], roles: Roles, dialect: Dialect, join: bool) -> 
 
 
 def _as_trials(tables: Sequence[Table], roles: Roles) -> Table:
+    tables = [one.with_cells(one.cells.rename(columns=lambda name: tables[0].match(name) or name)) for one in tables]
     whole = end_to_end(tables)
     unshared = [name for name in whole.names if not all(name in table.names for table in tables)]
     needed = [name for name in whole.names if roles.columns is None and holds_numbers(whole.cells[name])]

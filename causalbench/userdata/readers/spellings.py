@@ -40,10 +40,13 @@ MONTHS |= {f"m{number:02}": number for number in range(1, 13)}
 QUARTERS = {f"{word}{number}": number for word in ("q", "qtr", "qtr ", "quarter ") for number in range(1, 5)}
 
 _MONTH = rf"(?:{'|'.join(MONTHS)})\.?"
-CLOCK = re.compile(r"\d+:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)?(?: ?[ap]m)?(?: ?- ?\d\d?:\d\d)?", re.IGNORECASE)
+CLOCK = re.compile(
+    r"\d+:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)?(?: ?[ap]m)?(?: ?- ?\d\d?:\d\d)?|\d\d?\.\d[05]\.00", re.IGNORECASE
+)
 DATE = re.compile(
     r"(?:(?:mo|tu|we|th|fr|sa|su|di|mi|do|so)[a-z]*[.,]* )?"
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}[-/]\d\d?|\d\d?/\d{4}|\d{8}(?=[t ])"
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/]\d\d?|\.(?:0?[1-9]|1[0-2]))[-/.](?:\d{4}|\d\d)"
+    r"|\d{4}[-/]\d\d?|\d\d?/\d{4}|\d{8}(?=[t ])"
     rf"|\d{{4}}[-:_ ]?(?:q[1-4]|[mw]\d\d?|{_MONTH}(?:[- ]\d\d?)?)|q[1-4][-/ ]\d{{4}}"
     rf"|(?:\d\d?\.?[- ]?)?{_MONTH}[- ]?(?:\d\d?,? )?\d{{2,4}})"
     rf"(?:(?:t|,? +)\d[\d:.,]*(?: ?[ap]m)? ?(?:{'|'.join(ZONES)}|[-+]\d\d:?(?:\d\d)?)?)?",

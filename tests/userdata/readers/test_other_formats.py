@@ -1,4 +1,7 @@
+import datetime
+
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from scipy.io import savemat
@@ -33,6 +36,17 @@ def test_two_sheets_of_data_need_the_flag_and_rows_are_numbered_as_excel_does(re
     assert read(path, sheet="good").names == list("abc")
     with pytest.raises(cb.InputError, match="row 9: 'broken'"):
         read(path, sheet="bad")
+
+
+def test_a_sheets_own_numbers_and_durations_keep_their_values(read, tmp_path):
+    book, noise = openpyxl.Workbook(), np.random.default_rng(0).integers(0, 99, 40)
+    book.active.append(["time", "number", "text"])
+    for hour, cell in enumerate(noise):
+        book.active.append([datetime.timedelta(hours=hour), [1.234, 5][hour % 2], f"{cell},5"])
+    book.save(tmp_path / "a.xlsx")
+    found = read(tmp_path / "a.xlsx")
+    assert found.lengths == [40]
+    np.testing.assert_allclose(found.values.T, [[1.234, 5] * 20, noise + 0.5])
 
 
 def test_parquet_with_its_time_in_the_index(read, frame, values, tmp_path):
@@ -124,6 +138,7 @@ def test_nullable_boolean_and_categorical_columns_of_a_frame(read):
             "count": pd.array([3, None, 1], dtype="Int64"),
             "on": [True, False, None],
             "level": pd.Categorical([2, 1, 2]),
+            "tags": [["a"], [], ["b"]],
             "site": pd.Categorical(list("pqp")),
         }
     )

@@ -155,6 +155,7 @@ SERIES = {
         sep=";",
         decimal=",",
     ),
+    "dotted clock": csv({"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H.%M.%S"), "x": X, "y": Y}),
     "Campbell": '"TOA5","Site","CR1000","4711","Std.32","CPU:a.CR1","1","Hourly"\n"TIMESTAMP","RECORD","x","y"\n'
     '"TS","RN","degC","%"\n"","","Avg","Smp"\n'
     + csv({"t": HOURS, "n": np.r_[90:130, 0:32], "x": X, "y": Y}, header=False),
