@@ -2,16 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 import torch
 
-__all__ = ["StackedLinear", "StackedMLP", "torch_generator"]
+__all__ = ["StackedLinear", "StackedMLP", "in_parts_that_fit", "torch_generator"]
+
+Result = TypeVar("Result")
 
 
 def torch_generator(rng: np.random.Generator, device: str = "cpu") -> torch.Generator:
     """A torch generator seeded from `rng`, so that nothing touches torch's global state."""
     return torch.Generator(device).manual_seed(int(rng.integers(2**63)))
+
+
+def in_parts_that_fit(train: Callable[[np.ndarray], Result], networks: np.ndarray) -> list[Result]:
+    """`[train(networks)]` or, if the GPU's free memory is too little, the results of halves, quarters and so on.
+
+    A network's result must not depend on those beside it. If one alone does not fit, the error is raised.
+    """
+    try:
+        return [train(networks)]
+    except torch.cuda.OutOfMemoryError:
+        if len(networks) == 1:
+            raise
+    # Out here the traceback is gone, and with it the tensors of the failed attempt.
+    return [result for half in np.array_split(networks, 2) for result in in_parts_that_fit(train, half)]
 
 
 class StackedLinear(torch.nn.Module):

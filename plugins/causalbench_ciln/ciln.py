@@ -1,5 +1,7 @@
 """The method of the CILN paper."""
 
+import copy
+import math
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -10,14 +12,21 @@ import causalbench as cb
 from causalbench.toolkit.shortage import too_short
 from causalbench_ciln.channel import Additive, Blend
 from causalbench_ciln.networks import Networks, Problem
-from causalbench_ciln.schedules import train_as_published, train_quickly
-from causalbench_ciln.stack import FEWEST_COLUMNS_FOR_A_GPU, NETWORKS_PER_STACK, make_stack
+from causalbench_ciln.schedules import QUICK_BATCH, train_as_published, train_quickly
+from causalbench_ciln.stack import NETWORKS_PER_STACK, make_stack
 from causalbench_ciln.windows import FEWEST_WINDOWS, Windows, pad_targets
 
 CITATION = (
     "Neural Causal Discovery with Learnable Input Noise (anonymous submission); "
     "a later version is Wu, Breuel, Skuhersky and Kautz, arXiv 2001.01885"
 )
+
+# These three are not measured. A GPU's step costs its launches, however few networks it holds.
+FEWEST_COLUMNS_FOR_A_GPU = 100
+FEWEST_GPU_UNITS = 8
+"""Enough for the cards of a large node. Their real number must not change the units, and with them the result."""
+NUMBERS_PER_GPU_UNIT = 2**22
+"""Weights and activations: about as many as take a card longer than the launches do."""
 
 
 class Ciln(cb.SeriesMethod):
@@ -64,8 +73,11 @@ class Ciln(cb.SeriesMethod):
         if stages:
             return []
         targets = np.tile(np.arange(series.n_variables), self.options.restarts)
-        size = NETWORKS_PER_STACK["cuda" if context.gpu else "cpu"]
-        return [cb.Unit({"targets": targets[start : start + size]}, gpu=True) for start in range(0, len(targets), size)]
+        if context.gpu:
+            stacks = np.array_split(targets, self._gpu_units(series, len(targets)))
+        else:
+            stacks = np.split(targets, range(NETWORKS_PER_STACK["cpu"], len(targets), NETWORKS_PER_STACK["cpu"]))
+        return [cb.Unit({"targets": stack}, gpu=True) for stack in stacks]
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
         windows = Windows.of(series, self.options.lags)
@@ -76,9 +88,21 @@ class Ciln(cb.SeriesMethod):
             trains[:, context.rng.permutation(len(windows))[: len(windows) // 5]] = False
         gate_of_input = np.tile(series.owners, windows.lags)
         problem = Problem(windows, targets, trains, gate_of_input, Additive() if literal else Blend())
-        stack = make_stack(problem, Networks.initial(problem, self.options.hidden, context.rng), context.device)
+        initial = Networks.initial(problem, self.options.hidden, context.rng)
         train = train_as_published if literal else train_quickly
-        return {"bits": train(stack, problem, prices[:, None], context.rng) / np.log(2)}
+
+        def bits(which: np.ndarray) -> np.ndarray:
+            """Every call draws the same batches, so a network trains alike in any part of the unit."""
+            part = problem.select(which)
+            stack = make_stack(part, initial.select(which), context.device)
+            return train(stack, part, prices[which, None], copy.deepcopy(context.rng)) / np.log(2)
+
+        networks = np.arange(len(targets))
+        if context.device == "cpu":
+            return {"bits": bits(networks)}
+        from causalbench.nn import in_parts_that_fit
+
+        return {"bits": np.concatenate(in_parts_that_fit(bits, networks))}
 
     def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
         bits = np.concatenate([part.outputs["bits"] for part in stages[0]])
@@ -86,6 +110,11 @@ class Ciln(cb.SeriesMethod):
         return cb.Graph(
             restarts.mean(axis=0), restarts=restarts if len(restarts) > 1 else None, details={"lags": self.options.lags}
         )
+
+    def _gpu_units(self, series: cb.Series, networks: int) -> int:
+        hidden = self.options.hidden
+        numbers = series.n_columns * self.options.lags * hidden[0] + QUICK_BATCH * sum(hidden)
+        return min(networks, max(FEWEST_GPU_UNITS, math.ceil(networks * numbers / NUMBERS_PER_GPU_UNIT)))
 
     def _targets(self, series: cb.Series, windows: Windows, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The targets and their prices. Shrinking a target and its price together leaves the minimum where it is."""

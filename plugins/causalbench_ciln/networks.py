@@ -1,7 +1,7 @@
 """The parameters of a stack of networks, and what they are trained on. The first axis counts the networks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +35,9 @@ class Problem:
         """Weights that make a mean over all windows a mean over each network's training windows."""
         return self.trains / self.trains.mean(axis=1, keepdims=True)
 
+    def select(self, which: np.ndarray) -> "Problem":
+        return replace(self, targets=self.targets[which], trains=self.trains[which])
+
 
 @dataclass(frozen=True)
 class Networks:
@@ -44,34 +47,31 @@ class Networks:
     """For each layer, (networks, outputs)."""
     gates: np.ndarray
     """(networks, gates): the noise scales, as the channel encodes them."""
-    curves: np.ndarray | None
-    """(networks, inputs, features): unit-length combinations of each input's features, if it has several."""
 
     @classmethod
     def initial(cls, problem: Problem, hidden: Sequence[int], rng: np.random.Generator) -> "Networks":
         count, _, outputs = problem.targets.shape
-        inputs, features = len(problem.gate_of_input), problem.windows.features.shape[2]
-        shapes = list(pairwise([inputs, *hidden, outputs]))
+        shapes = list(pairwise([len(problem.gate_of_input), *hidden, outputs]))
         weights = [rng.standard_normal((count, *shape), dtype=np.float32) / shape[0] ** 0.5 for shape in shapes]
         # An output that starts at its target of zero has no gradient, so padding never affects training.
         weights[-1] *= problem.targets.any(axis=1, keepdims=True)
-        straight = np.tile(np.eye(1, features, dtype=np.float32), (count, inputs, 1))
         return cls(
             weights,
             [np.zeros((count, width), np.float32) for _, width in shapes],
             np.full((count, len(problem.inputs_per_gate)), problem.channel.start, np.float32),
-            straight if features > 1 else None,
         )
 
+    def select(self, which: np.ndarray) -> "Networks":
+        return Networks([one[which] for one in self.weights], [one[which] for one in self.biases], self.gates[which])
+
     def repeated(self, count: int) -> "Networks":
-        """So many copies of one network without curves."""
-        weights, biases = ([array.repeat(count, axis=0) for array in arrays] for arrays in (self.weights, self.biases))
-        return Networks(weights, biases, self.gates.repeat(count, axis=0), None)
+        """So many copies of the first network."""
+        return self.select(np.zeros(count, int))
 
     def predict(self, which: int, past: np.ndarray, shut: np.ndarray) -> np.ndarray:
         """(sets, rows): one network's predictions without noise, with each set of inputs shut off.
 
-        `past` is (rows, inputs), and `shut` is (sets, inputs). The network has one gate for each input, and no curves.
+        `past` is (rows, inputs), and `shut` is (sets, inputs). The network has one gate for each input.
         """
         first = self.weights[0][which] * Blend().gains(self.gates[which, :, None])[0]
         values = (first.T * ~shut[:, None]) @ past.T + self.biases[0][which][:, None]

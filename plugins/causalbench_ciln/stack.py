@@ -7,9 +7,7 @@ import numpy as np
 
 from causalbench_ciln.networks import Networks, Problem
 
-NETWORKS_PER_STACK = {"cpu": 16, "cuda": 512}
-FEWEST_COLUMNS_FOR_A_GPU = 100
-"""Unmeasured, and meant to err towards the CPU: a GPU's step costs its launches, however few networks it holds."""
+NETWORKS_PER_STACK = {"cpu": 16}
 
 
 class Step(NamedTuple):
@@ -28,6 +26,9 @@ class Stack(Protocol):
     averaged over the noise that the layer cannot see.
     """
 
+    noise_width: int
+    """H."""
+
     def set_prices(self, prices: np.ndarray) -> None:
         """The price of a nat for each network and gate, or anything that broadcasts to that. It starts at zero."""
 
@@ -39,6 +40,9 @@ class Stack(Protocol):
 
     def take_errors(self) -> np.ndarray:
         """(2, networks): the mean errors on training and held-out windows since the last call; 0 if there were none."""
+
+    def gates(self) -> np.ndarray:
+        """A copy of the gates alone."""
 
     def networks(self) -> Networks:
         """A copy of the parameters."""

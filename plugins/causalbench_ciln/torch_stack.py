@@ -14,17 +14,15 @@ class TorchStack:
     """The `Stack` for any torch device. A step copies nothing to or from the device, and never waits for it."""
 
     def __init__(self, problem: Problem, networks: Networks, device: str) -> None:
-        self._device, self._channel = device, problem.channel
+        self._device, self._channel, self.noise_width = device, problem.channel, networks.biases[0].shape[1]
         self._features, self._ends = self._tensor(problem.windows.features), self._tensor(problem.windows.ends)
         self._lags = torch.arange(1, problem.windows.lags + 1, device=device)
-        self._targets, self._shares = self._tensor(problem.targets), self._tensor(problem.shares).float()
+        self._targets, self._shares = self._tensor(problem.targets), self._tensor(problem.shares.astype(np.float32))
         self._gate_of_input, self._inputs_per_gate = self._tensor(problem.gate_of_input), problem.inputs_per_gate
         self._weights = [self._tensor(weight).requires_grad_() for weight in networks.weights]
         self._biases = [self._tensor(bias).requires_grad_() for bias in networks.biases]
         self._gates = self._tensor(networks.gates).requires_grad_()
-        self._curves = None if networks.curves is None else self._tensor(networks.curves).requires_grad_()
-        others = [*self._weights, *self._biases, *([] if self._curves is None else [self._curves])]
-        self._adam = torch.optim.Adam([{"params": others}, {"params": [self._gates]}], fused=True)
+        self._adam = torch.optim.Adam([{"params": self._weights + self._biases}, {"params": [self._gates]}], fused=True)
         self._prices = torch.zeros_like(self._gates)
         self._errors = torch.zeros(2, 2, len(networks.gates), device=device)
 
@@ -53,29 +51,23 @@ class TorchStack:
         self._adam.step()
         with torch.no_grad():
             self._gates.clamp_(min=self._channel.lowest)
-            if self._curves is not None:
-                self._curves /= self._curves.norm(dim=2, keepdim=True)
 
     def take_errors(self) -> np.ndarray:
         means = self._errors[0] / self._errors[1].clamp(min=1)
         self._errors.zero_()
         return means.cpu().numpy()
 
-    def networks(self) -> Networks:
-        def array(values: torch.Tensor) -> np.ndarray:
-            return values.detach().cpu().numpy().copy()
+    def gates(self) -> np.ndarray:
+        return _array(self._gates)
 
-        curves = None if self._curves is None else array(self._curves)
-        return Networks(list(map(array, self._weights)), list(map(array, self._biases)), array(self._gates), curves)
+    def networks(self) -> Networks:
+        return Networks(list(map(_array, self._weights)), list(map(_array, self._biases)), self.gates())
 
     def _risk(self, rows: torch.Tensor, noise: torch.Tensor) -> torch.Tensor:
         """The sum of the networks' risks, so that each trains as it would alone."""
         features = self._features[self._ends[rows, None] - self._lags].flatten(1)
         signal_gain, noise_gain = self._channel.gains(self._gates[:, self._gate_of_input, None], torch)
         weight = self._weights[0] * signal_gain
-        if self._curves is not None:
-            curves = self._curves / self._curves.norm(dim=2, keepdim=True)
-            weight = (curves[..., None] * weight[:, :, None]).flatten(1, 2)
         values = torch.einsum("bi,nih->nbh", features, weight) + noise @ _mixing(self._weights[0] * noise_gain)
         values = values + self._biases[0][:, None]
         for weight, bias in zip(self._weights[1:], self._biases[1:], strict=True):
@@ -85,6 +77,10 @@ class TorchStack:
         self._errors += torch.stack([sides * squares.detach(), sides]).sum(dim=3)
         cost = self._prices * information(self._channel, self._gates, torch)
         return (squares * shares).mean(dim=1).sum() + cost.sum()
+
+
+def _array(values: torch.Tensor) -> np.ndarray:
+    return values.detach().cpu().numpy().copy()
 
 
 def _mixing(noise_weight: torch.Tensor) -> torch.Tensor:

@@ -14,7 +14,7 @@ class Windows:
     """A window's inputs are ordered by lag, from one step back, and then by column."""
 
     features: np.ndarray
-    """(steps, columns, features) in float32, all trajectories end to end. Feature 0 is the standardised value."""
+    """(steps, columns, 1): the standardised values in float32, all trajectories end to end."""
     ends: np.ndarray
     """The step that each window predicts."""
     lags: int
@@ -32,7 +32,7 @@ class Windows:
         return self.features[self.ends, :, 0]
 
     def past(self, rows: np.ndarray | slice) -> np.ndarray:
-        """(rows, inputs, features)."""
+        """(rows, inputs, 1)."""
         steps = self.ends[rows, None] - np.arange(1, self.lags + 1)
         return self.features.take(steps, axis=0).reshape(len(steps), -1, self.features.shape[2])
 

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,11 +22,9 @@ from causalbench_ciln.windows import Windows
 PRICE = 0.05
 
 
-def make(columns=6, hidden=(8, 8), outputs=1, curved=False, channel=None, count=3, steps=45):
+def make(columns=6, hidden=(8, 8), outputs=1, channel=None, count=3, steps=45):
     rng = np.random.default_rng(0)
     windows = Windows.of(cb.Series(rng.standard_normal((steps, columns))), 2)
-    if curved:
-        windows = replace(windows, features=rng.standard_normal((steps, columns, 4), dtype=np.float32))
     targets = rng.standard_normal((count, len(windows), outputs), dtype=np.float32)
     trains = rng.random((count, len(windows))) < 0.8
     problem = Problem(windows, targets, trains, np.tile(np.arange(columns), 2), channel or Blend())
@@ -35,19 +32,11 @@ def make(columns=6, hidden=(8, 8), outputs=1, curved=False, channel=None, count=
     for bias in networks.biases:
         bias += rng.normal(0, 0.3, bias.shape)
     networks.gates[:] = rng.uniform(0.2, 1, networks.gates.shape) - isinstance(problem.channel, Blend)
-    if curved:
-        networks.curves[:] = rng.standard_normal(networks.curves.shape)
-        networks.curves[:] /= np.linalg.norm(networks.curves, axis=2, keepdims=True)
     return problem, networks
 
 
 def parameters(networks):
-    return [
-        *networks.weights,
-        *networks.biases,
-        networks.gates,
-        *([] if networks.curves is None else [networks.curves]),
-    ]
+    return [*networks.weights, *networks.biases, networks.gates]
 
 
 def plain(problem, networks, which, input_noise):
@@ -55,8 +44,6 @@ def plain(problem, networks, which, input_noise):
     leaves = [torch.tensor(one[which], dtype=torch.float64, requires_grad=True) for one in parameters(networks)]
     layers = len(networks.weights)
     past = torch.tensor(problem.windows.past(slice(None)), dtype=torch.float64)
-    if networks.curves is not None:
-        past = (past * leaves[-1] / leaves[-1].norm(dim=1, keepdim=True)).sum(dim=2, keepdim=True)
     scale = leaves[2 * layers][problem.gate_of_input]
     blend = isinstance(problem.channel, Blend)
     scale = scale.exp() if blend else scale
@@ -80,11 +67,9 @@ def lanes(problem, networks):
         {},
         {"hidden": (5,)},
         {"hidden": (11, 3, 17), "outputs": 3},
-        {"curved": True},
         {"channel": Additive()},
         # More rows and inputs than the kernels take at a time.
         {"steps": 151, "columns": 15},
-        {"steps": 151, "columns": 15, "curved": True},
     ],
     ids=" ".join,
 )
@@ -103,7 +88,7 @@ def test_kernels_equal_autograd_at_the_matching_input_noise(shape):
             np.testing.assert_allclose(found[which], wanted, atol=2e-4)
 
 
-@pytest.mark.parametrize("shape", [{}, {"columns": 1}, {"curved": True, "hidden": (16, 8)}], ids=str)
+@pytest.mark.parametrize("shape", [{}, {"columns": 1}, {"hidden": (16, 8)}], ids=str)
 def test_loss_and_gradient_equal_the_plain_ones_in_expectation(shape):
     """Two inputs leave the covariance of eight units singular, and twelve leave that of sixteen so."""
     problem, networks = make(**shape, count=1)
@@ -126,7 +111,7 @@ def test_loss_and_gradient_equal_the_plain_ones_in_expectation(shape):
 @pytest.mark.parametrize(
     "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 )
-@pytest.mark.parametrize("shape", [{"outputs": 2}, {"curved": True}, {"channel": Additive()}], ids=" ".join)
+@pytest.mark.parametrize("shape", [{"outputs": 2}, {"channel": Additive()}], ids=" ".join)
 def test_torch_stack_follows_the_same_path(shape, device):
     problem, networks = make(**shape)
     stacks = [LaneStack(problem, networks), TorchStack(problem, networks, device)]
@@ -135,6 +120,7 @@ def test_torch_stack_follows_the_same_path(shape, device):
         source = batches(len(problem.windows), 32, 8, np.random.default_rng(3))
         stack.train([Step(*next(source), 0.003, 0.01) for _ in range(10)])
         stack.measure(*next(source))
+    np.testing.assert_array_equal(stacks[0].gates(), stacks[0].networks().gates)
     np.testing.assert_allclose(stacks[0].take_errors(), stacks[1].take_errors(), rtol=1e-3)
     for found, wanted, start in zip(*map(parameters, [*(one.networks() for one in stacks), networks]), strict=True):
         np.testing.assert_allclose(found, wanted, atol=2e-4)
@@ -159,11 +145,7 @@ sys.exit(pytest.main([{__file__!r}, "-n0", "-p", "no:cacheprovider", "-k", "auto
 
 def test_a_network_trains_the_same_beside_any_others():
     problem, networks = make(count=16)
-    alone = replace(problem, targets=problem.targets[9:10], trains=problem.trains[9:10])
-    single = Networks(
-        [one[9:10] for one in networks.weights], [one[9:10] for one in networks.biases], networks.gates[9:10], None
-    )
-    stacks = [lanes(problem, networks), lanes(alone, single)]
+    stacks = [lanes(problem, networks), lanes(problem.select([9]), networks.select([9]))]
     for stack in stacks:
         source = batches(len(problem.windows), 32, 8, np.random.default_rng(4))
         stack.train([Step(*next(source), 0.01, 0.03) for _ in range(20)])

@@ -10,7 +10,6 @@ from numba import types
 
 from causalbench.toolkit.compiled import compiled
 from causalbench_ciln.cpu.channel_kernels import open_channel, open_channel_backward, set_gains
-from causalbench_ciln.cpu.curve_kernels import add_curved_product, curved_product_backward, keep_tangent, normalize
 from causalbench_ciln.cpu.kernels import (
     activate,
     activate_backward,
@@ -24,15 +23,15 @@ from causalbench_ciln.cpu.kernels import (
 from causalbench_ciln.cpu.lanes import NUMBERS_IN_A_CACHE_LINE, at_least, block, inlined, kernel, prefetch, store, unit
 
 ROWS_IN_CACHE = 64
-CURVES, GATES = -2, -1
-"""The last two blocks of parameters. Before them come each layer's weight and then its bias."""
+GATES = -1
+"""The last block of parameters. Before it come each layer's weight and then its bias."""
 
 
 class Shared(NamedTuple):
     """What is the same for all networks."""
 
     features: np.ndarray
-    """(steps, columns times features)."""
+    """(steps, columns)."""
     ends: np.ndarray
     lags: int
     gate_of_input: np.ndarray
@@ -95,15 +94,12 @@ def _pass_rows(shared: Shared, state: State, room: Room, queue: np.ndarray, nois
     values, gradient, blocks, layers = state.values, state.gradient, shared.blocks, shared.layers
     count, last = len(noise), len(layers)
     rows, upcoming = queue[:count], queue[count : count + ROWS_IN_CACHE]
-    past, curves = room.past[:count], block(values, blocks, CURVES)
+    past = room.past[:count]
     _gather(shared, rows, past)
 
     units = block(room.activations, layers, 0)[:count]
     product(noise, room.mixing, units, np.False_)
-    if curves.size:
-        add_curved_product(past, curves, room.signal_weight, units)
-    else:
-        product(past, room.signal_weight, units, np.True_)
+    product(past, room.signal_weight, units, np.True_)
     activate(units, block(values, blocks, 1))
     for layer in range(1, last):
         below, units = units, block(room.activations, layers, layer)[:count]
@@ -123,18 +119,14 @@ def _pass_rows(shared: Shared, state: State, room: Room, queue: np.ndarray, nois
         product_backward(above, block(values, blocks, 2 * layer), deltas)
     activate_backward(deltas, units, block(gradient, blocks, 1))
     add_transposed_product(noise, 0, deltas, room.mixing_gradient[: noise.shape[1]])
-    weight_gradient, curve_gradient = block(gradient, blocks, 0), block(gradient, blocks, CURVES)
+    weight_gradient = block(gradient, blocks, 0)
     inputs = len(weight_gradient)
     # The next rows lie all over memory. Asking for them a few at a time hides the wait behind the arithmetic.
     for start in range(0, inputs, 4):
         stop = min(start + 4, inputs)
         for next_row in range(len(upcoming) * start // inputs, len(upcoming) * stop // inputs):
             _prefetch(shared, state.goals, upcoming[next_row])
-        if curves.size:
-            weight = room.signal_weight
-            curved_product_backward(past, start, stop, curves, weight, deltas, curve_gradient, weight_gradient)
-        else:
-            add_transposed_product(past, start, deltas, weight_gradient[start:stop])
+        add_transposed_product(past, start, deltas, weight_gradient[start:stop])
 
 
 @inlined
@@ -150,7 +142,6 @@ def _differentiate(shared: Shared, state: State, room: Room, queue: np.ndarray, 
         _pass_rows(shared, state, room, queue[first:], noise[first : first + ROWS_IN_CACHE], len(noise))
     product(room.basis, room.mixing_gradient, room.scratch, np.False_)
     open_channel_backward(weight, room.gains, gate_of_input, block(gradient, blocks, 0), room.scratch, gate_gradient)
-    keep_tangent(block(gradient, blocks, CURVES), block(values, blocks, CURVES))
 
 
 @kernel
@@ -160,7 +151,6 @@ def _update(shared: Shared, state: State, rate: float, gate_rate: float, step: i
     adam(values[first_gate:], gradient[first_gate:], moments[first_gate:], gate_rate, step)
     for gate in range(first_gate, len(values)):
         store(values, gate, 0, at_least(unit(values, gate, 0), shared.lowest_gate))
-    normalize(block(values, shared.blocks, CURVES))
 
 
 _LANED, _TABLE = types.float32[:, :, ::1], types.float32[:, ::1]

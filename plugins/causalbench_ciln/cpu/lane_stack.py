@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalbench_ciln.channel import Blend
-from causalbench_ciln.cpu.descent import CURVES, GATES, ROWS_IN_CACHE, Room, Shared, State, descend
+from causalbench_ciln.cpu.descent import GATES, ROWS_IN_CACHE, Room, Shared, State, descend
 from causalbench_ciln.cpu.lanes import LANES, NUMBERS_IN_A_CACHE_LINE, TILE
 from causalbench_ciln.networks import Networks, Problem
 from causalbench_ciln.stack import Step
@@ -50,15 +50,14 @@ class _Blocks:
         biases = [(1, width) for width in [*self.widths, outputs]]
         shapes = [shape for layer in zip(weights, biases, strict=True) for shape in layer]
         self._true_shapes = [block.shape[1:] for block in self._of(like)]
-        shapes += self._true_shapes[CURVES:]
+        shapes.append(self._true_shapes[GATES])
         self.places, self.size = _places(shapes), sum(map(math.prod, shapes))
 
     @staticmethod
     def _of(networks: Networks) -> list[np.ndarray]:
         weights = [*networks.weights[:-1], networks.weights[-1].mT]
         blocks = [one for pair in zip(weights, networks.biases, strict=True) for one in (pair[0], pair[1][:, None])]
-        curves = np.empty((len(networks.gates), 0, 0)) if networks.curves is None else networks.curves
-        return [*blocks, curves, networks.gates[:, :, None]]
+        return [*blocks, networks.gates[:, :, None]]
 
     def _views(self, rows: np.ndarray) -> list[np.ndarray]:
         padded = [rows[:, start : start + a * b].reshape(len(rows), a, b) for start, a, b in self.places.tolist()]
@@ -72,9 +71,9 @@ class _Blocks:
 
     def unpack(self, rows: np.ndarray) -> Networks:
         blocks = [view.copy() for view in self._views(rows)]
-        weights, biases, curves = blocks[:CURVES:2], blocks[1:CURVES:2], blocks[CURVES]
+        weights, biases = blocks[:GATES:2], blocks[1:GATES:2]
         weights[-1] = weights[-1].mT.copy()
-        return Networks(weights, [one[:, 0] for one in biases], blocks[GATES][:, :, 0], curves if curves.size else None)
+        return Networks(weights, [one[:, 0] for one in biases], blocks[GATES][:, :, 0])
 
 
 class LaneStack:
@@ -83,6 +82,7 @@ class LaneStack:
     def __init__(self, problem: Problem, networks: Networks) -> None:
         windows, channel, blocks = problem.windows, problem.channel, _Blocks(networks)
         self._count, gates = networks.gates.shape
+        self.noise_width = networks.biases[0].shape[1]
         self._blocks, self._inputs_per_gate, self._steps = blocks, problem.inputs_per_gate, 0
         features = np.ascontiguousarray(windows.features).reshape(len(windows.features), -1)
         self._shared = Shared(
@@ -129,6 +129,9 @@ class LaneStack:
         sums, counts = np.moveaxis(_from_lanes(self._groups.errors, self._count), 0, -1).copy()
         self._groups.errors[:] = 0
         return sums / np.maximum(counts, 1)
+
+    def gates(self) -> np.ndarray:
+        return _from_lanes(self._groups.values[:, self._blocks.places[GATES, 0] :, 0], self._count).copy()
 
     def networks(self) -> Networks:
         return self._blocks.unpack(_from_lanes(self._groups.values, self._count)[:, :, 0])
