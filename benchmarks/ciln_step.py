@@ -12,9 +12,10 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from causalbench_ciln.channel import Blend
+from causalbench_ciln.cpu.lane_stack import LaneStack
 from causalbench_ciln.networks import Networks, Problem
 from causalbench_ciln.schedules import QUICK_BATCH, QUICK_STEPS, batches
-from causalbench_ciln.stack import NETWORKS_PER_STACK, Step, make_stack
+from causalbench_ciln.stack import NETWORKS_PER_STACK, Step
 from causalbench_ciln.windows import Windows
 from causalbench_datasets.series import CilnSynthetic
 
@@ -27,11 +28,11 @@ Work = Callable[[], object]
 
 def stacked_steps(windows: Windows, rng: np.random.Generator) -> Work:
     """As many steps as `ciln` takes at a time, with the drawing of their rows and noise."""
-    stacks, size = [], NETWORKS_PER_STACK["cpu"]
+    stacks, size = [], NETWORKS_PER_STACK
     for first in range(0, VARIABLES, size):
         targets = windows.present.T[first : first + size, :, None]
         problem = Problem(windows, targets, np.ones(targets.shape[:2], bool), np.arange(INPUTS) % VARIABLES, Blend())
-        stacks.append(make_stack(problem, Networks.initial(problem, HIDDEN, rng), "cpu"))
+        stacks.append(LaneStack(problem, Networks.initial(problem, HIDDEN, rng)))
         stacks[-1].set_prices(np.array(PRICE))
     source = batches(len(windows), QUICK_BATCH, HIDDEN[0], rng)
     return lambda: [stack.train([Step(*next(source), 0.01, 0.03) for _ in range(STEPS)]) for stack in stacks]

@@ -13,7 +13,7 @@ from causalbench.toolkit.shortage import too_short
 from causalbench_ciln.channel import Additive, Blend
 from causalbench_ciln.networks import Networks, Problem
 from causalbench_ciln.schedules import QUICK_BATCH, train_as_published, train_quickly
-from causalbench_ciln.stack import NETWORKS_PER_STACK, make_stack
+from causalbench_ciln.stack import NETWORKS_PER_STACK, Stack
 from causalbench_ciln.windows import FEWEST_WINDOWS, Windows, pad_targets
 
 CITATION = (
@@ -76,7 +76,7 @@ class Ciln(cb.SeriesMethod):
         if context.gpu:
             stacks = np.array_split(targets, self._gpu_units(series, len(targets)))
         else:
-            stacks = np.split(targets, range(NETWORKS_PER_STACK["cpu"], len(targets), NETWORKS_PER_STACK["cpu"]))
+            stacks = np.split(targets, range(NETWORKS_PER_STACK, len(targets), NETWORKS_PER_STACK))
         return [cb.Unit({"targets": stack}, gpu=True) for stack in stacks]
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
@@ -94,7 +94,7 @@ class Ciln(cb.SeriesMethod):
         def bits(which: np.ndarray) -> np.ndarray:
             """Every call draws the same batches, so a network trains alike in any part of the unit."""
             part = problem.select(which)
-            stack = make_stack(part, initial.select(which), context.device)
+            stack = _stack(part, initial.select(which), context.device)
             return train(stack, part, prices[which, None], copy.deepcopy(context.rng)) / np.log(2)
 
         networks = np.arange(len(targets))
@@ -130,3 +130,13 @@ class Ciln(cb.SeriesMethod):
             for variable, scale in zip(variables, scales, strict=True)
         ]
         return pad_targets(columns), self.options.penalty / scales**2
+
+
+def _stack(problem: Problem, networks: Networks, device: str) -> Stack:
+    if device == "cpu":
+        from causalbench_ciln.cpu.lane_stack import LaneStack
+
+        return LaneStack(problem, networks)
+    from causalbench_ciln.torch_stack import TorchStack
+
+    return TorchStack(problem, networks, device)

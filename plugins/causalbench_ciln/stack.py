@@ -1,13 +1,14 @@
-"""What a schedule needs from a stack of networks in training, and the choice of one for a device."""
+"""What a schedule needs from a stack of networks in training, on any device."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from causalbench_ciln.networks import Networks, Problem
+from causalbench_ciln.networks import Networks
 
-NETWORKS_PER_STACK = {"cpu": 16}
+NETWORKS_PER_STACK = 16
+"""On a CPU: the lanes of the widest vector registers."""
 
 
 class Step(NamedTuple):
@@ -46,13 +47,3 @@ class Stack(Protocol):
 
     def networks(self) -> Networks:
         """A copy of the parameters."""
-
-
-def make_stack(problem: Problem, networks: Networks, device: str) -> Stack:
-    if device == "cpu":
-        from causalbench_ciln.cpu.lane_stack import LaneStack
-
-        return LaneStack(problem, networks)
-    from causalbench_ciln.torch_stack import TorchStack
-
-    return TorchStack(problem, networks, device)

@@ -14,14 +14,14 @@ class Windows:
     """A window's inputs are ordered by lag, from one step back, and then by column."""
 
     features: np.ndarray
-    """(steps, columns, 1): the standardised values in float32, all trajectories end to end."""
+    """(steps, columns): the standardised values in float32, all trajectories end to end."""
     ends: np.ndarray
     """The step that each window predicts."""
     lags: int
 
     @classmethod
     def of(cls, series: cb.Series, lags: int) -> "Windows":
-        return cls(series.standardized().values.astype(np.float32)[:, :, None], series.window_rows(lags), lags)
+        return cls(series.standardized().values.astype(np.float32), series.window_rows(lags), lags)
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -29,12 +29,12 @@ class Windows:
     @property
     def present(self) -> np.ndarray:
         """(windows, columns)."""
-        return self.features[self.ends, :, 0]
+        return self.features[self.ends]
 
     def past(self, rows: np.ndarray | slice) -> np.ndarray:
-        """(rows, inputs, 1)."""
+        """(rows, inputs)."""
         steps = self.ends[rows, None] - np.arange(1, self.lags + 1)
-        return self.features.take(steps, axis=0).reshape(len(steps), -1, self.features.shape[2])
+        return self.features.take(steps, axis=0).reshape(len(steps), -1)
 
 
 def pad_targets(columns: list[np.ndarray]) -> np.ndarray:

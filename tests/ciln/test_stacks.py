@@ -15,7 +15,7 @@ from causalbench_ciln.channel import Additive, Blend
 from causalbench_ciln.cpu.lane_stack import LaneStack
 from causalbench_ciln.networks import Networks, Problem
 from causalbench_ciln.schedules import batches
-from causalbench_ciln.stack import Step, make_stack
+from causalbench_ciln.stack import Step
 from causalbench_ciln.torch_stack import TorchStack
 from causalbench_ciln.windows import Windows
 
@@ -47,7 +47,7 @@ def plain(problem, networks, which, input_noise):
     scale = leaves[2 * layers][problem.gate_of_input]
     blend = isinstance(problem.channel, Blend)
     scale = scale.exp() if blend else scale
-    values = (past[..., 0] + scale * torch.tensor(input_noise)) / ((1 + scale**2).sqrt() if blend else 1)
+    values = (past + scale * torch.tensor(input_noise)) / ((1 + scale**2).sqrt() if blend else 1)
     for layer in range(layers):
         values = (torch.selu(values) if layer else values) @ leaves[layer] + leaves[layers + layer]
     error = (values - torch.tensor(problem.targets[which])).square().sum(dim=-1)[..., problem.trains[which]].mean()
@@ -157,11 +157,11 @@ def test_predictions_are_the_trainers_without_noise_and_shutting_zeroes_inputs()
     windows = Windows.of(cb.Series(rng.standard_normal((100, 3))), 2)
     targets = rng.standard_normal((1, 98, 1), dtype=np.float32)
     problem = Problem(windows, targets, np.ones((1, 98), bool), np.arange(6), Blend())
-    stack, rows = make_stack(problem, Networks.initial(problem, (8, 8), rng), "cpu"), np.arange(98)
+    stack, rows = LaneStack(problem, Networks.initial(problem, (8, 8), rng)), np.arange(98)
     stack.train([Step(rows, rng.standard_normal((98, 8), dtype=np.float32), 0.03, 0.1) for _ in range(30)])
     stack.take_errors()
     stack.measure(rows, np.zeros((98, 8), np.float32))
-    past, shut = windows.past(rows)[:, :, 0], np.array([[False] * 6, np.arange(6) % 3 == 1])
+    past, shut = windows.past(rows), np.array([[False] * 6, np.arange(6) % 3 == 1])
     whole, without = stack.networks().predict(0, past, shut)
     assert np.mean((whole - targets[0, :, 0]) ** 2) == pytest.approx(stack.take_errors()[0, 0], rel=1e-4)
     np.testing.assert_allclose(without, stack.networks().predict(0, past * ~shut[1], shut[:1])[0], atol=1e-5)

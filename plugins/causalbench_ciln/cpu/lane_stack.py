@@ -84,7 +84,7 @@ class LaneStack:
         self._count, gates = networks.gates.shape
         self.noise_width = networks.biases[0].shape[1]
         self._blocks, self._inputs_per_gate, self._steps = blocks, problem.inputs_per_gate, 0
-        features = np.ascontiguousarray(windows.features).reshape(len(windows.features), -1)
+        features = np.ascontiguousarray(windows.features)
         self._shared = Shared(
             features,
             windows.ends,

@@ -15,13 +15,14 @@ from causalbench.toolkit.model.fit import Dictionary, Model
 from causalbench.toolkit.model.terms import NUISANCE, Shape
 from causalbench.toolkit.prepare.columns import standard
 from causalbench_ciln.channel import Blend
+from causalbench_ciln.cpu.lane_stack import LaneStack
 from causalbench_ciln.networks import Networks, Problem
 from causalbench_ciln.schedules import batches, nats
-from causalbench_ciln.stack import NETWORKS_PER_STACK, Step, make_stack
+from causalbench_ciln.stack import NETWORKS_PER_STACK, Step
 from causalbench_ciln.windows import Windows
 
 _FOLDS, _STRETCHES = 2, 16
-TARGETS_PER_STACK = NETWORKS_PER_STACK["cpu"] // _FOLDS
+TARGETS_PER_STACK = NETWORKS_PER_STACK // _FOLDS
 _HIDDEN, _BATCH, _STEPS_PER_ROUND = (8, 8), 128, 20
 _FIRST_PRICE, _LAST_PRICE = 8, 24
 """A nat costs this many rows' worth of held-out error, rising through training from about the price of a term."""
@@ -62,7 +63,7 @@ def learn(models: Sequence[Model]) -> list[Interplay]:
         predictions, by_column = np.empty((len(shut), len(windows))), np.zeros(len(owners))
         for fold in range(_FOLDS):
             rows = np.flatnonzero(folds == fold)
-            predictions[:, rows] = networks.predict(_FOLDS * number + fold, windows.past(rows)[:, :, 0], shut)
+            predictions[:, rows] = networks.predict(_FOLDS * number + fold, windows.past(rows), shut)
         by_column[columns] = by_lag.sum(axis=0) / _FOLDS
         found.append(Interplay(predictions[0], dict(zip(used.tolist(), predictions[1:], strict=True)), by_column))
     return found
@@ -83,9 +84,7 @@ def _windows(inputs: Dictionary, columns: np.ndarray) -> Windows:
     timeline = inputs.timeline
     places = np.arange(len(timeline)) + inputs.near * np.cumsum(timeline.depth == 0)
     values = inputs.shapes[columns, Shape.CALM].clip(-_INPUT_BOUND, _INPUT_BOUND).T.astype(np.float32)
-    return Windows(
-        values[np.searchsorted(places, np.arange(places[-1] + 1)), :, None], places[inputs.rows], inputs.near
-    )
+    return Windows(values[np.searchsorted(places, np.arange(places[-1] + 1))], places[inputs.rows], inputs.near)
 
 
 def _goal(model: Model) -> np.ndarray:
@@ -105,7 +104,7 @@ def _train(problem: Problem) -> tuple[Networks, np.ndarray]:
     # A deeper lag costs more and starts nearly shut, so that short data is not memorised through it.
     depth = np.log(np.arange(1, windows.lags + 1)).repeat(windows.features.shape[1])
     initial.gates[:] = np.log(0.2) + 1.5 * depth
-    stack, source = make_stack(problem, initial, "cpu"), batches(len(windows), _BATCH, _HIDDEN[0], rng)
+    stack, source = LaneStack(problem, initial), batches(len(windows), _BATCH, _HIDDEN[0], rng)
     rounds = int(np.clip(len(windows) ** 0.5, 20, 100))
     errors, path = np.ones(count), []
     for done in np.arange(rounds) / rounds:

@@ -116,7 +116,7 @@ def _own_order(series: cb.Series) -> np.ndarray:
 
 def _units(targets: np.ndarray) -> list[cb.Unit]:
     """Each holds whole stacks of networks, two for each target."""
-    stack = NETWORKS_PER_STACK["cpu"] // 2
+    stack = NETWORKS_PER_STACK // 2
     size = stack * max(1, math.ceil(len(targets) / stack / _MOST_UNITS))
     return [cb.Unit({"targets": targets[start : start + size]}) for start in range(0, len(targets), size)]
 
