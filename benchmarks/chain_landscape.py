@@ -3,7 +3,7 @@
 Usage: python benchmarks/chain_landscape.py [FIGURE.png]
 """
 
-import sys
+import argparse
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -20,12 +20,13 @@ def risk(first, second, penalty):
     return error + penalty * (np.arctanh(first) + np.arctanh(second))
 
 
-def main(path):
-    values = Chain(steps=20_000).load(0, {}).data.trajectories[0]
-    axis = np.linspace(0, 0.999, 1000)
+def main(path, tiny):
+    steps, points, penalties = (200, 20, PENALTIES[:1]) if tiny else (20_000, 1000, PENALTIES)
+    values = Chain(steps=steps).load(0, {}).data.trajectories[0]
+    axis = np.linspace(0, 0.999, points)
     figure = Figure(figsize=(13, 2.7), layout="constrained")
-    panels = figure.subplots(1, 1 + len(PENALTIES), sharey=True)
-    for panel, penalty in zip(panels, (0, *PENALTIES), strict=True):
+    panels = figure.subplots(1, 1 + len(penalties), sharey=True)
+    for panel, penalty in zip(panels, (0, *penalties), strict=True):
         surface = risk(axis, axis[:, None], penalty)
         panel.contourf(axis, axis, surface, np.unique(np.quantile(surface, np.linspace(0, 1, 15))), cmap="cividis")
         panel.set(title=f"λ = {penalty}" if penalty else "Error alone", xlabel="ρ of x (indirect)")
@@ -44,4 +45,7 @@ def main(path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "chain-landscape.png")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", nargs="?", default="chain-landscape.png")
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
+    main(**vars(parser.parse_args()))

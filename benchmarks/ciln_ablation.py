@@ -4,7 +4,7 @@ Usage: python benchmarks/ciln_ablation.py [SYSTEMS]. The judge is not trained ag
 p-values alone.
 """
 
-import sys
+import argparse
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +16,7 @@ from causalbench.toolkit.model import families, fit, inputs, instruments, scans
 from causalbench.toolkit.prepare import pipeline, search
 from causalbench_ciln import CilnPlus
 from causalbench_ciln.plus import examine, interplay
-from causalbench_datasets.calibration import Development, MessySystem
+from causalbench_datasets.calibration import Development, MessySystem, SparseSystem
 
 ROWS = {
     "As it is": (fit, {"__doc__": ""}),
@@ -43,13 +43,17 @@ def aurocs(case: cb.Case) -> list[float]:
     return [roc_auc_score(case.truth[case.scored], one[case.scored]) for one in rankings]
 
 
-def main(systems: int) -> None:
+def systems_by_group(systems: int) -> dict[str, list[cb.Case]]:
     messy = [MessySystem(variables=5, steps=600).load(seed, {}) for seed in range(systems)]
-    groups = {
+    return {
         "Messy": [case for case in messy if case.truth.any()],
         "Interactions": [Development(system="interactions").load(11, {})],
     }
-    print("| Change |", " | ".join(f"{name} | By p-value" for name in groups), "|\n|---|---|---|---|---|")
+
+
+def main(systems: int, tiny: bool) -> None:
+    groups = {"Tiny": [SparseSystem(variables=3, steps=60, edges=2).load(0, {})]} if tiny else systems_by_group(systems)
+    print("| Change |", " | ".join(f"{name} | By p-value" for name in groups), "|\n|---|" + "---|---|" * len(groups))
     for label, (module, changes) in ROWS.items():
         with patch.multiple(module, **changes):
             means = [np.mean([aurocs(case) for case in cases], axis=0) for cases in groups.values()]
@@ -57,5 +61,8 @@ def main(systems: int) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("systems", type=int, nargs="?", default=40)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if len(sys.argv) > 1 else 40)
+        main(**vars(parser.parse_args()))

@@ -38,9 +38,10 @@ def measure(method: cb.SeriesMethod, case: cb.Case) -> tuple[float, float]:
     return seconds, roc_auc_score(case.truth[scored], graph.scores[scored])
 
 
-def main(variables: int, seed: int) -> None:
-    measure(CilnPlus(), CilnSynthetic(variables=4, trajectories=10).load(0, {}))  # Loads the kernels.
-    case = CilnSynthetic(variables=variables).load(seed, {})
+def main(variables: int, seed: int, tiny: bool) -> None:
+    small = CilnSynthetic(variables=4, trajectories=10).load(0, {})
+    measure(CilnPlus(), small)  # Loads the kernels.
+    case = small if tiny else CilnSynthetic(variables=variables).load(seed, {})
     ours, auroc = measure(CilnPlus(), case)
     print(f"ciln-plus: {ours:.1f} s, AUROC {auroc:.3f}", flush=True)
     for method in Pcmci(), StockPcmci():
@@ -52,5 +53,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--variables", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     with threadpool_limits(1):
         main(**vars(parser.parse_args()))

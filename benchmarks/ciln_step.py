@@ -3,6 +3,7 @@
 Usage: python benchmarks/ciln_step.py
 """
 
+import argparse
 import time
 from collections.abc import Callable
 from itertools import pairwise
@@ -66,13 +67,13 @@ def seconds(work: Work, repeats: int) -> float:
     return (time.process_time() - start) / repeats
 
 
-def main() -> None:
+def main(tiny: bool) -> None:
     rng = np.random.default_rng(0)
-    windows = Windows.of(CilnSynthetic(variables=VARIABLES).load(0, {}).data, LAGS)
+    windows = Windows.of(CilnSynthetic(variables=VARIABLES, trajectories=20 if tiny else 500).load(0, {}).data, LAGS)
     square = rng.standard_normal((1024, 1024), dtype=np.float32)
     timed = [(stacked_steps(windows, rng), 1), (plain_step(windows, rng), 5), (lambda: square @ square, 3)]
     # Taking turns spreads any change in the machine's load over all three.
-    stacked, plain, product = np.median([[seconds(*one) for one in timed] for _ in range(9)], axis=0)
+    stacked, plain, product = np.median([[seconds(*one) for one in timed] for _ in range(1 if tiny else 9)], axis=0)
     stacked /= STEPS
     print(f"stacked: {1e3 * stacked:.2f} ms a step; plain: {1e3 * plain:.1f} ms")
     print(f"ratio: {plain / stacked:.1f}")
@@ -84,6 +85,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        main()
+        main(**vars(parser.parse_args()))

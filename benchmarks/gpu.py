@@ -1,72 +1,64 @@
-"""A GPU against one core: whether the results agree, and how much faster the training is.
+"""A GPU against one core: whether the results agree, and how much faster a whole job is.
 
 Usage: python benchmarks/gpu.py. Exits with 1 if the results disagree.
 """
 
+import argparse
 import sys
 import time
 
 import numpy as np
-import torch
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
 
 import causalbench as cb
-from causalbench_ciln import Ciln
-from causalbench_datasets.series import CilnSynthetic
-from causalbench_mosaic.batches import plan
-from causalbench_mosaic.members import judge_batch
+from causalbench.engine.placement import Placement
+from causalbench.engine.solve import solve
+from causalbench.plugin.catalog import Catalog
 
-VARIABLES, NETWORKS, MOSAIC_STEPS, PAIRS = 100, 1200, 1000, 64
+FULL = [("ciln", "ciln-synthetic:variables=100"), ("mosaic", "varied-pairs:pairs=64")]
+TINY = [("ciln", "chain:steps=200"), ("mosaic:networks=8,steps=10", "varied-pairs:pairs=20,rows=50")]
 AUROC_WITHIN, LEAST_CORRELATION = 0.02, 0.8
 
 
-def context(device: str) -> cb.Context:
-    return cb.Context(np.random.default_rng(0), device, gpu=device == "cuda")
-
-
-def timed_series(method: cb.SeriesMethod, case: cb.Case, device: str) -> tuple[float, float]:
-    """The seconds of the whole job, and its AUROC."""
+def timed(method: cb.SeriesMethod | cb.PairMethod, case: cb.Case, catalog: Catalog, device: str) -> tuple:
     start = time.perf_counter()
-    scores = context(device).run(method, case.data).scores
-    between = ~np.eye(len(scores), dtype=bool)
-    return time.perf_counter() - start, roc_auc_score(case.truth[between], scores[between])
+    result = solve(case, method, catalog, placement=Placement(workers=0, device=device), protocol="pair-out")
+    return time.perf_counter() - start, result.scores[case.scored]
 
 
-def timed_mosaic(networks: int, device: str) -> tuple[float, np.ndarray]:
-    """The seconds to train the networks and judge every pair, and the pairs' mean margins."""
-    rng = np.random.default_rng(0)
-    causes = rng.laplace(size=(PAIRS, 500)) * rng.uniform(0.3, 3, (PAIRS, 1))
-    effects = np.tanh(causes) + rng.laplace(size=causes.shape) * rng.uniform(0.1, 1, (PAIRS, 1))
-    pairs = cb.Pairs(list(np.stack([causes, effects], axis=2)))
-    pairs.labelled = np.ones(PAIRS, bool)
-    start, margins = time.perf_counter(), []
-    for unit in plan(pairs, networks, "mixed", 1, rng):
-        labels = np.array([np.isin(range(PAIRS), subset) for subset in unit.trains_on], int)
-        labelled = cb.Unit(unit.inputs, unit.trains_on, labels)
-        margins.extend(judge_batch(pairs, labelled, MOSAIC_STEPS, 1, context(device))["margins"])
-    return time.perf_counter() - start, np.mean(margins, axis=0)
+def agree(case: cb.Case, on_core: np.ndarray, on_gpu: np.ndarray) -> bool:
+    if case.data.kind == "pairs":
+        correlation = spearmanr(on_core, on_gpu).statistic
+        print(f"  the pairs' scores have a rank correlation of {correlation:.3f}")
+        return correlation > LEAST_CORRELATION
+    expected, found = (roc_auc_score(case.truth[case.scored], scores) for scores in (on_core, on_gpu))
+    print(f"  AUROC {expected:.3f} on the core, {found:.3f} on the GPU")
+    return abs(found - expected) < AUROC_WITHIN
 
 
-def main(gpu: str) -> bool:
-    small, large = (CilnSynthetic(variables=count).load(0, {}) for count in (3, VARIABLES))
-    timed_series(Ciln(), small, gpu)  # Starts the device.
-    (slow, expected), (fast, found) = (timed_series(Ciln(), large, device) for device in ("cpu", gpu))
-    print(f"ciln, {VARIABLES} series: {slow / fast:.1f} times one core ({slow:.0f} s and {fast:.0f} s)")
-    print(f"  AUROC {expected:.3f} on the core, {found:.3f} on the GPU", flush=True)
-    timed_mosaic(1, gpu)
-    (slow, on_core), (fast, on_gpu) = (timed_mosaic(NETWORKS, device) for device in ("cpu", gpu))
-    correlation = spearmanr(on_core, on_gpu).statistic
-    print(f"mosaic, {NETWORKS} networks: {slow / fast:.1f} times one core ({slow:.0f} s and {fast:.0f} s)")
-    print(f"  the pairs' margins have a rank correlation of {correlation:.3f}")
-    return abs(found - expected) < AUROC_WITHIN and correlation > LEAST_CORRELATION
+def compare(jobs: list[tuple[str, str]], gpu: str) -> bool:
+    catalog, agreed = Catalog(), True
+    for spec, dataset in jobs:
+        method, case = catalog.method(spec), catalog.dataset(dataset).load(0, {})
+        (slow, on_core), (fast, on_gpu) = (timed(method, case, catalog, device) for device in ("cpu", gpu))
+        print(f"{spec} on {dataset}: {slow / fast:.1f} times one core ({slow:.1f} s and {fast:.1f} s)")
+        agreed &= agree(case, on_core, on_gpu)
+    return agreed
 
 
 if __name__ == "__main__":
-    if not torch.cuda.is_available():
-        sys.exit("torch finds no GPU here; `causalbench doctor` says why")
-    print(torch.cuda.get_device_name())
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        sys.exit(0 if main("cuda") else "the GPU's results differ from the core's")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs, with no GPU")
+    if parser.parse_args().tiny:
+        agreed = compare(TINY, "cpu")
+    else:
+        print("To start the device and load the kernels:")
+        try:
+            compare(TINY, "cuda")
+        except cb.InputError as error:
+            sys.exit(f"{error}. `causalbench doctor` says more")
+        print("To measure:")
+        agreed = compare(FULL, "cuda")
+    if not agreed:
+        sys.exit("the GPU's results differ from the core's")

@@ -1,13 +1,13 @@
 """How often `discover` is right on kinds of recording that cleaning the data first gets wrong.
 
-    python benchmarks/hard_inputs.py [SEEDS]
+    python benchmarks/hard_inputs.py [SEEDS] [--tiny]
 
 Each seed draws its own sizes. Unless a kind says otherwise, x -> y at lag 1 is the only edge, and y keeps half of its
 last value. Right means that exactly the true edges are asserted, and that the slope is within a tenth of the true one
 or has it in its 95% interval.
 """
 
-import sys
+import argparse
 import warnings
 from typing import NamedTuple
 
@@ -202,7 +202,11 @@ def _agrees(edge, measure, true):
 NAMES = [*KINDS, "comparing_with_missing_cells"]
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 10
-    for name in NAMES:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", type=int, nargs="?", default=10)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
+    given = parser.parse_args()
+    names, count = (["thirty_rows"], 1) if given.tiny else (NAMES, given.seeds)
+    for name in names:
         right = sum(is_right(name, FIRST_SEED + seed) for seed in range(count))
         print(f"{name.replace('_', ' '):32} right in {right} of {count}", flush=True)

@@ -3,7 +3,7 @@
 Usage: python benchmarks/transfer_entropy.py [EDGES]. CMIknn is timed on EDGES edges (default 2) and scaled to all 90.
 """
 
-import sys
+import argparse
 import time
 import tracemalloc
 
@@ -36,8 +36,9 @@ def one_edge(series: cb.Series, source: int, target: int) -> float:
     return test.get_dependence_measure(np.column_stack([past[:, source], present[:, target], rest]).T, roles)
 
 
-def main(edges: int) -> None:
-    series = load(500)
+def main(edges: int, tiny: bool) -> None:
+    trajectories = 10 if tiny else 500
+    series = load(trajectories)
     whole_matrix(load(10))  # Compiles the kernels.
     start = time.process_time()
     scores = whole_matrix(series)
@@ -50,7 +51,7 @@ def main(edges: int) -> None:
     print(f"CMIknn: {each:.1f} s an edge; largest difference {difference:.1e}")
     print(f"ratio: {each * VARIABLES * (VARIABLES - 1) / ours:.0f}")
 
-    for sample in load(250), series, load(1000):
+    for sample in load(trajectories // 2), series, load(2 * trajectories):
         tracemalloc.start()
         whole_matrix(sample)
         print(f"peak memory at {sample.count_windows(LAGS)} windows: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
@@ -58,5 +59,8 @@ def main(edges: int) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("edges", type=int, nargs="?", default=2)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if len(sys.argv) > 1 else 2)
+        main(**vars(parser.parse_args()))

@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -92,6 +93,21 @@ def command(tmp_path):
     def run(*arguments, **options):
         words = [sys.executable, "-m", "causalbench", *map(str, arguments)]
         return subprocess.run(words, capture_output=True, text=True, cwd=tmp_path, timeout=300, check=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def run_tiny(tmp_path, monkeypatch, capsys):
+    """Run a script of benchmarks/ with --tiny, in this process to share its imports. Gives what it prints."""
+
+    def run(name, *arguments):
+        script = Path(__file__).parents[1] / "benchmarks" / f"{name}.py"
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.syspath_prepend(script.parent)
+        monkeypatch.setattr(sys, "argv", [script.name, "--tiny", *arguments])
+        runpy.run_path(str(script), run_name="__main__")
+        return capsys.readouterr().out
 
     return run
 
