@@ -17,6 +17,7 @@ from causalbench.version import __version__
 
 LIBRARIES = ("numpy", "scipy", "numba", "torch", "ray", "pandas", "scikit-learn", "tigramite", "ale-py")
 PROBLEM = "PROBLEM: "
+TORCH_ADVICE = "install a CUDA build of torch that supports the card and its driver"
 
 
 def doctor(address: Address = None, plugin: Plugins = None) -> None:
@@ -66,7 +67,7 @@ def _devices() -> Iterator[str]:
     gpus, fault = local_gpus()
     yield f"{usable_cores()} usable cores, {gpus} GPUs"
     if fault:
-        yield f"{PROBLEM}torch cannot use the GPU ({fault})"
+        yield f"{PROBLEM}torch cannot use the GPU ({fault}); {TORCH_ADVICE}"
 
 
 def _data(catalog: Catalog) -> Iterator[str]:
@@ -86,12 +87,22 @@ def _cluster(address: str | None, catalog: Catalog) -> Iterator[str]:
         return
     from causalbench.engine.cluster import joined_cluster
 
-    with joined_cluster(address):
-        from causalbench.engine.nodes import gpu_faults, inspect_nodes
+    _say_waiting(f"the cluster's head at {address}")
+    with joined_cluster(address) as gpus:
+        from causalbench.engine.nodes import INSPECTION_SECONDS, gpu_faults, inspect_nodes
 
+        limit = f"{INSPECTION_SECONDS:g} s"
+        _say_waiting(f"each node to load the plugins, for at most {limit}")
         for node in inspect_nodes(catalog, catalog.components):
-            plugins = ", ".join(node.differences) or "the same plugins as here"
+            faults = [f"no answer in {limit}"] if node.differences is None else node.differences
+            plugins = ", ".join(faults) or "the same plugins as here"
             line = f"{node.address}: {node.cpus:g} cores, {node.gpus:g} GPUs; {plugins}"
-            yield PROBLEM + line if node.differences else line
+            yield PROBLEM + line if faults else line
+        if gpus:
+            _say_waiting(f"each node with a GPU to try it with torch, for at most {limit}")
         for node_address, fault in gpu_faults().items():
-            yield f"{PROBLEM}{node_address}: torch cannot use the GPU ({fault})"
+            yield f"{PROBLEM}{node_address}: torch cannot use the GPU ({fault}); {TORCH_ADVICE}"
+
+
+def _say_waiting(for_what: str) -> None:
+    typer.echo(printable(f"  waiting for {for_what}"), err=True)

@@ -132,10 +132,14 @@ def private_cluster(cpus: int, gpus: int) -> Iterator[str]:
 def joined_cluster(address: str | None) -> Iterator[int]:
     """Join the cluster at `address`, unless the caller has joined one already. Gives its number of GPUs."""
     with _environment(_SAME_ENVIRONMENT), contextlib.ExitStack() as cleanup:
+        if address == "auto":
+            address = os.environ.get("RAY_ADDRESS") or address
         if address and address != "auto":
             _require_ray_at(address)
         import ray
 
+        if ray.util.client.ray.is_connected():
+            raise _no_client()
         if not ray.is_initialized():
             cleanup.callback(ray.shutdown)
             try:
@@ -151,8 +155,17 @@ def joined_cluster(address: str | None) -> Iterator[int]:
         yield int(ray.cluster_resources().get("GPU", 0))
 
 
+def _no_client() -> InputError:
+    return InputError(
+        "causalbench does not work through Ray Client (ray://); run it on one of the cluster's nodes with "
+        f"{flag('address', 'auto')}, or send it there with `ray job submit`"
+    )
+
+
 def _require_ray_at(address: str) -> None:
     """Ray itself retries a dead address for minutes, so first see that something there speaks its protocol."""
+    if address.startswith("ray://"):
+        raise _no_client()
     try:
         parts = urlsplit(f"//{address}")
         if not (parts.hostname and parts.port) or parts.path:

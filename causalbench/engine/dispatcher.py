@@ -3,10 +3,14 @@
 import heapq
 import itertools
 import time
+from dataclasses import replace
 
 from causalbench.data.stored import Record
 from causalbench.engine.executor import Executor, Ticket
+from causalbench.engine.gpus import lacks_room
+from causalbench.engine.tasks import Advance, Work
 from causalbench.engine.worker import Outcome
+from causalbench.notices import notice
 from causalbench.store.folder import Store
 
 MAX_ATTEMPTS = 3
@@ -64,9 +68,19 @@ class Dispatcher:
         if outcome is None and ticket.attempts < MAX_ATTEMPTS:
             self.submit(ticket, priority=-1)
             return
+        if outcome and outcome.status == "failed" and ticket.device == "cuda" and lacks_room(outcome.reason):
+            self._move_to_cpu(ticket)
+            return
         if outcome is None:
             cause = "a crash in native code, an exit, or a lack of memory"
             outcome = Outcome("failed", reason=f"its worker died {MAX_ATTEMPTS} times; look for {cause}")
         if self._store and ticket.key and outcome.status == "ok":
             self._store.put("units", ticket.key, Record({"seconds": outcome.seconds}, outcome.value))
         ticket.done(outcome)
+
+    def _move_to_cpu(self, ticket: Ticket) -> None:
+        """The last resort, once the method has split what it can and the pool has given it a card to itself."""
+        assert isinstance(ticket.task, Work | Advance)
+        notice(f"a GPU is full or taken, so part of {ticket.task.component.name} runs on the CPU")
+        ticket.task, ticket.device, ticket.attempts = replace(ticket.task, device="cpu"), "cpu", 0
+        self.submit(ticket, priority=-1)

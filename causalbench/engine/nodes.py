@@ -20,7 +20,8 @@ class Node:
     address: str
     cpus: float
     gpus: float
-    differences: list[str]
+    differences: list[str] | None
+    """None if it did not answer in time."""
 
 
 def inspect_nodes(
@@ -44,7 +45,7 @@ def gpu_faults() -> dict[str, str]:
 def _ask(
     resources: set[str], seconds: float, function: Callable[..., Any], *arguments: Any
 ) -> Iterator[tuple[Any, Any]]:
-    """Each node that has one of the resources, with what the function returned there or the text of its error."""
+    """Each node that has one of the resources, with the function's result there, the text of its error, or None."""
     remote = ray.remote(num_cpus=0, max_retries=0, max_calls=1)(function)
     nodes = [node for node in ray.nodes() if node["Alive"] and resources & node["Resources"].keys()]
     places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
@@ -53,7 +54,8 @@ def _ask(
     for node, call in zip(nodes, calls, strict=True):
         if call not in ready:
             ray.cancel(call, force=True)
-            continue  # Each actor is checked again as it starts.
+            yield node, None  # Each actor is checked again as it starts.
+            continue
         try:
             yield node, ray.get(call)
         except ray.exceptions.RayTaskError as error:

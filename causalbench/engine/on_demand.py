@@ -1,4 +1,4 @@
-"""Starting Ray late: only when there is work, and unasked only when the work is long enough to repay it."""
+"""Starting Ray late: only when there is work, and unasked only for long work or several GPU units."""
 
 from collections.abc import Callable, Mapping
 
@@ -27,7 +27,8 @@ class PoolOnDemand:
         if self._start_pool and any(waiting.values()):
             # The faster of the last two units, since the first may include compiling.
             pays = waiting["cpu"] > 1 and waiting["cpu"] * min(self._unit_seconds) > SECONDS_THAT_PAY
-            if self._at_once or (pays and usable_cores() > 1):
+            # GPU units are not timed here first: this process would keep the card, and some admit only one.
+            if self._at_once or ((pays or waiting["cuda"] > 1) and usable_cores() > 1):
                 self._current, self._start_pool = self._start_pool(), None
         self._current.prepare(waiting)
 

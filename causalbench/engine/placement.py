@@ -87,10 +87,17 @@ def open_executor(
                     f"{flag('device', 'cuda')} needs a GPU and torch finds none here; use {flag('device', 'cpu')}"
                 )
             on_gpu, executor = able if gpus else [], InProcess(catalog)
-            if placement.workers != 0 and has_ray and (asked_for_ray or catalog.can_ship()):
+            may_move = placement.workers != 0 and has_ray and (not already_joined or _joined_can_serve(bool(on_gpu)))
+            if may_move and (asked_for_ray or catalog.can_ship()):
                 executor = PoolOnDemand(executor, start_pool, at_once=asked_for_ray)
         chosen = set(map(id, on_gpu))
         yield executor, lambda method: placement.device if id(method) in chosen else "cpu"
+
+
+def _joined_can_serve(needs_gpu: bool) -> bool:
+    """Whether work that began in this process can move to the cluster that the caller has joined."""
+    ray = sys.modules["ray"]
+    return not ray.util.client.ray.is_connected() and (not needs_gpu or "GPU" in ray.cluster_resources())
 
 
 def _on_cluster_gpus(placement: Placement, catalog: Catalog, able: list[Component], gpus: int) -> list[Component]:

@@ -8,6 +8,7 @@ import math
 import time
 import warnings
 import weakref
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -15,8 +16,10 @@ from typing import Any, Literal
 import ray
 
 from causalbench.engine.actor import Actor, inventory
+from causalbench.engine.cards import Card, Cards
 from causalbench.engine.cluster import home_settings
 from causalbench.engine.executor import Ticket
+from causalbench.engine.gpus import is_taken, lacks_room
 from causalbench.engine.head import Head
 from causalbench.engine.nodes import INSPECTION_SECONDS, inspect_nodes, last_line
 from causalbench.engine.worker import MEMORY_ADVICE, Outcome
@@ -41,7 +44,7 @@ INSTALL_ADVICE = "install the same causalbench and plugins on every node"
 @dataclass(eq=False)
 class _Slot:
     actor: Any
-    device: str
+    card: Card | None
     call: Any
     """What the actor is doing. None when it is idle."""
     state: Literal["starting", "loading", "preloading", "ready", "unfit"] = "starting"
@@ -49,6 +52,10 @@ class _Slot:
     since: float = math.inf
     """When its last call ended."""
     ticket: Ticket | None = None
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.card else "cpu"
 
     @property
     def free(self) -> bool:
@@ -74,7 +81,7 @@ class Pool:
         self._import_seconds = (
             IMPORT_SECONDS if timeout is None else min(IMPORT_SECONDS, max(timeout, BRIEF_IMPORT_SECONDS))
         )
-        self._gpu_share = max(map(gpu_share_of, components), default=0) or 1.0
+        self._cards = Cards(max(map(gpu_share_of, components), default=0) or 1.0)
         self._settings = home_settings(home) if home else {}
         self._workers, self._private = workers, home is not None
         self._remote = ray.remote(Actor)
@@ -116,7 +123,8 @@ class Pool:
             if count and unfit >= self._capacity[device]:
                 raise InputError(f"no worker has the plugins that this run started with; {INSTALL_ADVICE}")
             for _ in range(min(count - spare, self._capacity[device] - len(slots))):
-                self._add(device)
+                if not self._add(device):
+                    break
 
     def has_room(self, device: str) -> bool:
         return any(slot.free and slot.device == device for slot in self._slots)
@@ -125,7 +133,9 @@ class Pool:
         if ticket.data is not None and id(ticket.data) not in self._copies:
             self._copies[id(ticket.data)] = ray.put(ticket.data)
             weakref.finalize(ticket.data, self._copies.pop, id(ticket.data))
-        slot = next(slot for slot in self._slots if slot.free and slot.device == ticket.device)
+        working = Counter(slot.card for slot in self._slots if slot.ticket)
+        free = (slot for slot in self._slots if slot.free and slot.device == ticket.device)
+        slot = min(free, key=lambda slot: working[slot.card])
         slot.ticket, slot.call = ticket, slot.actor.perform.remote(ticket.task, self._copies.get(id(ticket.data)))
 
     def collect(self) -> list[tuple[Ticket, Outcome | None]]:
@@ -140,7 +150,7 @@ class Pool:
             call, ticket = slot.call, slot.ticket
             slot.call, slot.ticket, slot.since = None, None, time.monotonic()
             if ticket is not None:
-                ended.append((ticket, self._outcome(slot, call)))
+                ended.append((ticket, self._outcome(slot, ticket, call)))
             elif slot.state == "preloading":
                 self._finish_preload(slot, call)
             else:
@@ -155,13 +165,15 @@ class Pool:
     def _survey(self) -> None:
         self._head.require()
         resources = ray.cluster_resources()
-        gpu_actors = int(resources.get("GPU", 0)) * int(1 / self._gpu_share + 1e-9)
+        gpus = int(resources.get("GPU", 0))
+        gpu_actors = gpus * self._cards.seats
         # Asking for more than the cluster has is what makes an autoscaler add nodes.
         asked = self._workers or gpu_actors
         self._capacity = {
             "cpu": self._workers or max(1, int(resources.get("CPU", 0))),
             "cuda": max(1, min(gpu_actors, asked) if self._private else asked),
         }
+        self._most_cards = max(gpus, math.ceil(self._capacity["cuda"] / self._cards.seats))
         self._surveyed = time.monotonic()
 
     def _warn_if_starved(self, waiting: Mapping[str, int], now: float) -> None:
@@ -176,17 +188,26 @@ class Pool:
                     f"no worker has started yet, and work waits for the cluster to free {needed}", stacklevel=2
                 )
 
-    def _add(self, device: str) -> None:
-        # GPU actors reserve no core, so that neither kind of actor can keep the other from starting.
-        needs = {"num_cpus": 0, "num_gpus": self._gpu_share} if device == "cuda" else {"num_cpus": 1}
-        settings = self._settings | ({} if device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""})
-        actor: Any = self._remote.options(**needs).remote()
-        self._slots.append(_Slot(actor, device, actor.start.remote(settings)))
+    def _add(self, device: str) -> bool:
+        """Whether there was a place for one more actor."""
+        self._head.require()
+        card = None
+        if device == "cpu":
+            request, settings = {"num_cpus": 1}, self._settings | {"CUDA_VISIBLE_DEVICES": ""}
+        elif card := self._cards.seat(self._most_cards):
+            request, settings = self._cards.request(card), self._settings
+        else:
+            return False
+        actor: Any = self._remote.options(**request).remote()
+        self._slots.append(_Slot(actor, card, actor.start.remote(settings)))
+        return True
 
     def _remove(self, slot: _Slot) -> None:
         self._slots.remove(slot)
         self._head.require()
         ray.kill(slot.actor)
+        if slot.card:
+            self._cards.leave(slot.card)
 
     def _continue_set_up(self, slot: _Slot, call: Any) -> None:
         try:
@@ -231,7 +252,7 @@ class Pool:
                 f"move slow work out of a plugin's import, or use {flag('workers', 0)}"
             )
 
-    def _outcome(self, slot: _Slot, call: Any) -> Outcome | None:
+    def _outcome(self, slot: _Slot, ticket: Ticket, call: Any) -> Outcome | None:
         outcome: Outcome | None
         try:
             outcome = ray.get(call)
@@ -239,7 +260,18 @@ class Pool:
             outcome = Outcome("failed", reason=last_line(error))
         except ray.exceptions.RayError:  # Also a kill for memory, whose victim Ray picks by age and not by size.
             outcome = None
+        if outcome and outcome.status == "failed" and slot.card and self._is_crowded(slot.card, outcome.reason):
+            slot.card.seats = slot.card.actors - 1
+            ticket.attempts -= 1  # The task is not to blame, and goes to another actor.
+            outcome = None
         # A CUDA error can leave the process unable to use its GPU again.
-        if outcome is None or outcome.reason == MEMORY_ADVICE or (outcome.status == "failed" and slot.device == "cuda"):
+        if outcome is None or outcome.reason == MEMORY_ADVICE or (outcome.status == "failed" and slot.card):
             self._remove(slot)
         return outcome
+
+    def _is_crowded(self, card: Card, reason: str) -> bool:
+        """Whether a task that failed on this card may do better with one actor fewer there."""
+        if card.actors > 1:
+            return lacks_room(reason)
+        others = (slot for slot in self._slots if slot.card not in (None, card))
+        return is_taken(reason) and any(slot.state not in ("starting", "unfit") for slot in others)

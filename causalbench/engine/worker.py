@@ -24,7 +24,7 @@ from causalbench.store.rows import Status
 from causalbench.streams import prints_to_stderr
 from causalbench.version import __version__
 
-MEMORY_ADVICE = "ran out of memory; use fewer workers, fewer lags or less data, or on a GPU try the device cpu"
+MEMORY_ADVICE = "ran out of memory; use fewer workers, fewer lags or less data"
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's Accelerate, which threadpoolctl cannot limit.
 clock = time.perf_counter

@@ -7,6 +7,17 @@ import pytest
 
 from causalbench.store.folder import Store
 
+# Drawing the report takes longer than these runs do.
+WITHOUT_PAGE = "from causalbench.report import write; write.write_page = str; import causalbench.__main__"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _fair_share():
+    """Ray lowers its workers' priority, and on a busy machine they would then hardly run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_worker_niceness", "0")
+        yield
+
 
 class HeldRun:
     """A run of `staged` on a ring of six, whose last four units wait until `release`."""
@@ -16,7 +27,7 @@ class HeldRun:
         self.trace.mkdir()
         self.hold.touch()
         method = f"staged:trace={self.trace},hold={self.hold}"
-        self.words = [sys.executable, "-m", "causalbench", "run", "--plugin", str(toys), "--method", method]
+        self.words = [sys.executable, "-c", WITHOUT_PAGE, "run", "--plugin", str(toys), "--method", method]
         self.words += ["--dataset", "ring:variables=6"]
         self.driver = None
 

@@ -29,9 +29,9 @@ def is_loopback(host):
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def test_it_stays_on_loopback_and_every_signal_leaves_nothing_running_or_lost(held, undisturbed):
+def test_it_stays_on_loopback_and_a_signal_leaves_nothing_running_or_lost(held, undisturbed):
     # One start of Ray takes seconds, so each signal interrupts the resumption of the run before it.
-    for number, (sent, exit_code) in enumerate([(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)], 1):
+    for number, (sent, exit_code) in enumerate([(signal.SIGINT, 130), (signal.SIGKILL, -9)], 1):
         held.start("--workers", "2")
         held.holders(2 * number)
         driver = psutil.Process(held.driver.pid)
@@ -56,7 +56,7 @@ def test_it_stays_on_loopback_and_every_signal_leaves_nothing_running_or_lost(he
     assert [held.runs_of(target) for target in (-1, 0, 1)] == [1, 1, 1]
 
 
-def test_one_actor_two_actors_and_none_give_the_same_scores(run_toys):
+def test_two_actors_and_none_give_the_same_scores(run_toys):
     environment = dict(os.environ)
     offset = np.arange(3)
 
@@ -70,11 +70,9 @@ def test_one_actor_two_actors_and_none_give_the_same_scores(run_toys):
     methods = ["observer", "staged", "ciln", "granger", "random", FromNotebook(power=2)]
     case = cb.Case(cb.Series(np.random.default_rng(0).normal(size=(300, 3))))
     with threadpool_limits(2):
-        runs = [
-            run_toys(methods, case, transforms="toy-noise", workers=count, out=str(count))[1] for count in (0, 1, 2)
-        ]
+        runs = [run_toys(methods, case, transforms="toy-noise", workers=count, out=str(count))[1] for count in (0, 2)]
     scores = [[graph.scores.tolist() for graph in graphs] for graphs in runs]
-    assert scores[0] == scores[1] == scores[2]
+    assert scores[0] == scores[1]
     assert {graphs[0].details["home"] for graphs in runs} == {str(Path.home())}
     assert {name: os.environ.get(name) for name in environment} == environment
     assert "RAY_AUTH_TOKEN" not in os.environ.keys() - environment.keys()

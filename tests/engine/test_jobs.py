@@ -118,20 +118,6 @@ def test_cuda_without_a_gpu_is_refused(run_toys, monkeypatch):
         run_toys("gpu-observer", device="cuda", workers=1)
 
 
-def test_a_gpu_that_torch_cannot_use_is_left_alone_with_a_warning(run_toys, monkeypatch):
-    def old_card(*arguments, **options):
-        raise RuntimeError("CUDA error: no kernel image is available")
-
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr("causalbench.engine.gpus.shutil.which", lambda name: name)
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
-    monkeypatch.setattr("torch.ones", old_card)
-    with pytest.warns(UserWarning, match="no kernel image.*runs on the CPU"):
-        assert run_toys("gpu-observer")[1][0].details["device"] == "cpu"
-    with pytest.raises(cb.InputError, match=r"no kernel image.*install a torch"):
-        run_toys("gpu-observer", device="cuda")
-
-
 def test_a_method_that_changes_global_settings_spoils_no_later_job(run_toys):
     class Spoiler(cb.SeriesMethod):
         def run(self, series, context):

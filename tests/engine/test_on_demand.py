@@ -21,14 +21,14 @@ class Timed(InProcess):
         return [(ticket, Outcome("ok", seconds=self.seconds))]
 
 
-@pytest.mark.parametrize(("seconds", "moved"), [(1, 0), (20, 8)])
-def test_only_long_work_moves_to_a_pool_unasked(monkeypatch, seconds, moved):
+@pytest.mark.parametrize(("device", "seconds", "moved"), [("cpu", 1, 0), ("cpu", 20, 8), ("cuda", 1, 10)])
+def test_only_long_work_and_gpu_units_move_to_a_pool_unasked(monkeypatch, device, seconds, moved):
     monkeypatch.setattr(on_demand, "usable_cores", lambda: 4)
     here, pool = Timed(seconds), Timed(seconds)
     dispatcher = Dispatcher(on_demand.PoolOnDemand(here, lambda: pool, at_once=False), store=None)
     for index in range(10):
-        task = Work(None, "0", "cpu", stage=0, index=index, unit=Unit())
-        dispatcher.submit(Ticket(task, None, "cpu", lambda outcome: None), 0)
+        task = Work(None, "0", device, stage=0, index=index, unit=Unit())
+        dispatcher.submit(Ticket(task, None, device, lambda outcome: None), 0)
     while dispatcher.busy:
         dispatcher.step()
     assert (here.count, pool.count) == (10 - moved, moved)
@@ -43,5 +43,5 @@ def test_a_worker_that_ray_kills_for_memory_counts_as_a_death(monkeypatch):
 
     monkeypatch.setattr(pool.ray, "get", killed)
     removed = []
-    assert pool.Pool._outcome(SimpleNamespace(_remove=removed.append), "slot", "call") is None
+    assert pool.Pool._outcome(SimpleNamespace(_remove=removed.append), "slot", "ticket", "call") is None
     assert removed == ["slot"]
