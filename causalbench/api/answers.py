@@ -1,7 +1,7 @@
 """The last stage of an analysis: answers to questions about a graph, from the recording that it was found in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,12 @@ import numpy as np
 from causalbench.api.inquiry import Inquiry
 from causalbench.data.effect import Effect, Response, WhatIf, Why
 from causalbench.data.graph import Graph
+from causalbench.engine.placement import Placement
 from causalbench.errors import InputError, unknown
 from causalbench.notices import listed, notice
 from causalbench.report.export.account import account
 from causalbench.report.export.background import Background
-from causalbench.report.export.wording import plain_records
+from causalbench.report.export.wording import plain_records, series_of
 from causalbench.toolkit.effects.estimates import Estimates
 from causalbench.toolkit.effects.system import System
 from causalbench.toolkit.prepare.prepared import Prepared
@@ -74,12 +75,15 @@ class Answers:
             graph = graph.replace(by_edge=graph.by_edge | Estimates(self._system, self.screened.legend).by_edge())
         return self._in_users_order(graph).replace(details=self._worded.details, answers=self)
 
+    @property
+    def _is_small(self) -> bool:
+        return self.prepared.recorded.size <= _QUICK_VALUES
+
     def background(self, what_if: Mapping[str, Any] | None, robustness: bool | None) -> Background:
-        series, method = self.screened.recording.series, self.inquiry.method
         if robustness is None:
-            robustness = bool(method.effects) and self.screened.recording.rows * series.n_columns <= _QUICK_VALUES
+            robustness = bool(self.inquiry.method.effects) and self._is_small
         return Background(
-            recorded=series,
+            recorded=self.screened.recording.series,
             adjusted=self.screened.by_column(self.prepared.adjusted).series if self.prepared.sentences else None,
             what_if=None if what_if is None else self.what_if(what_if),
             robustness=self.robustness() if robustness else None,
@@ -160,7 +164,11 @@ class Answers:
             for marked in (counterfactual.edges, counterfactual.assumed)
         )
         notes += explanations.assumption_notes(assumed)
-        return WhatIf([str(name) for name in paths], table, total, edges, notes, legend)
+        change = series_of(
+            f"{name} held at {path}" if np.isscalar(path) else f"{name} on the given path"
+            for name, path in paths.items()
+        )
+        return WhatIf([str(name) for name in paths], change, table, total, edges, notes, legend)
 
     def why(self, pairs: Sequence[tuple[str, str]]) -> list[Why]:
         from causalbench.report.export import explanations
@@ -184,7 +192,10 @@ class Answers:
     def _robustness(self) -> "pd.DataFrame":
         from causalbench.api.robustness import robustness
 
-        return robustness(self.inquiry, self.screened, self.prepared, self._system.graph)
+        inquiry = self.inquiry
+        if self._is_small and inquiry.method.effects:  # Starting workers for each run would take longer than the runs.
+            inquiry = replace(inquiry, placement=Placement(workers=0))
+        return robustness(inquiry, self.screened, self.prepared, self._system.graph)
 
     def robustness(self) -> "pd.DataFrame":
         return self._robustness.copy()

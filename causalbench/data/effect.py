@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from causalbench.data.legend import Legend
-from causalbench.data.views import Viewed
+from causalbench.data.views import view
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,15 +29,15 @@ class Interval(NamedTuple):
         return self.low > 0 or self.high < 0
 
 
-class Plotted(Viewed):
+class Plotted:
     def plot(self, path: str | Path | None = None) -> "Figure":
         """The figure, which is saved if a .pdf, .png or .svg is named."""
-        return self.views.figure(self, path)
+        return view("figures:plot")(self, path)
 
 
-class Worded(Viewed):
+class Worded:
     def __repr__(self) -> str:
-        return self.views.text(self)
+        return "\n".join(view("explanations:lines_of")(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +136,8 @@ class WhatIf(Plotted, Worded):
     """The recording as it would have been with some variables on other paths, and with the same noise."""
 
     held: Sequence[str]
+    change: str
+    """In words."""
     table: "pd.DataFrame"
     """time, variable, observed, estimate, low, high; and first the trial, if there are several."""
     total: "pd.DataFrame"

@@ -10,7 +10,7 @@ import numpy as np
 from causalbench.data.arrays import as_floats, as_names, require_finite
 from causalbench.data.effect import DEFAULT_STEPS, Effect, Response, WhatIf, Why
 from causalbench.data.stored import Record, under
-from causalbench.data.views import Viewed
+from causalbench.data.views import view
 from causalbench.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Answers(Protocol):
     def methods(self) -> tuple[str, list[str]]: ...
 
 
-class Graph(Viewed):
+class Graph:
     """Edge strengths: `scores[j, i]` is the strength of j -> i. The diagonal is ignored, and may be NaN.
 
     The other arrays are optional and have the same layout: `lags` holds each edge's dominant lag, `p_values` its
@@ -309,7 +309,7 @@ class Graph(Viewed):
 
         Links have no direction, so they are not edges: the network's `graph["links"]` lists them.
         """
-        return self.views.network(self, self._rate(fdr))
+        return view("network:as_network")(self, self._rate(fdr))
 
     def plot(
         self,
@@ -319,13 +319,13 @@ class Graph(Viewed):
         fdr: float | None = None,
     ) -> "Figure":
         """A drawing of the significant edges, a heat map of all, or `robustness`. A .pdf, .png or .svg is saved."""
-        return self.views.figure(self, path, kind=kind, fdr=self._rate(fdr))
+        return view("figures:plot")(self, path, kind=kind, fdr=self._rate(fdr))
 
     def __str__(self) -> str:
-        return self.views.text(self)
+        return "\n".join(view("summary:as_lines")(self, self.fdr, for_all="edges() gives all"))
 
     def _repr_html_(self) -> str:
-        return self.views.html(self)
+        return view("summary:as_html")(self)
 
 
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:

@@ -141,3 +141,11 @@ def test_the_page_of_a_graph_opens_offline_and_keeps_names_as_text(browser, tmp_
     assert browser.seen(*COMPLAINTS) == []
     assert browser.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True] * 6
     assert browser.evaluate("document.querySelector('article h3').innerText") == " → ".join(names)
+    assert (
+        browser.evaluate(
+            "[...document.querySelectorAll('#pairs details details')].map((one) => one.open = true).length"
+        )
+        == 2
+    )
+    browser.call("Emulation.setDeviceMetricsOverride", width=360, height=700, deviceScaleFactor=1, mobile=False)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 360

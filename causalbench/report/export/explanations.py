@@ -82,7 +82,7 @@ def why(graph: Graph, edge: Mapping[str, Any], evidence: Evidence | None, throug
     without = pd.DataFrame({"left_out": list(found.without), "p_value": np.exp(-left_out)})
     without["took_evidence"] = left_out > max(_CLEAR, found.whole + _TENFOLD)
     if evidence and not edge["significant"]:
-        sentences += _takers(without[without["took_evidence"]], evidence, cause, effect)
+        sentences += _takers(without[without["took_evidence"]], evidence, edge)
     if found.bound is not None:
         units = wording.legend_of(graph).units
         size, lags = (
@@ -99,19 +99,19 @@ def why(graph: Graph, edge: Mapping[str, Any], evidence: Evidence | None, throug
     return Why(cause, effect, sentences, parts, without, found.bound)
 
 
-def _takers(takers: pd.DataFrame, evidence: Evidence, cause: str, effect: str) -> list[str]:
+def _takers(takers: pd.DataFrame, evidence: Evidence, edge: Mapping[str, Any]) -> list[str]:
     """What took the evidence away. All other series together are named only if nothing else did."""
     if len(takers) > 1:
         takers = takers[takers["left_out"] != ALL_OTHERS].sort_values("p_value")
     if some := [f"{name} (p = {q_value_cell(p_value)} without)" for name, p_value, _ in takers.to_numpy()]:
         return [f"The evidence was taken away by {wording.series_of(some)}."]
-    if evidence.whole > _CLEAR:
+    if evidence.whole > _CLEAR or cells(edge)[-1] == "likely":
         return []
     sentences = ["No other series and no nuisance term took the evidence away."]
     if abs(evidence.correlation) > _CORRELATED:
         sentences.append(
-            f"The two have a correlation of {evidence.correlation:.2f}, but {cause} adds little to what the past of "
-            f"{effect} tells."
+            f"The two have a correlation of {evidence.correlation:.2f}, but {edge['cause']} adds little to what the "
+            f"past of {edge['effect']} tells."
         )
     return sentences
 
@@ -135,7 +135,7 @@ def _why_lines(why: Why, width: int) -> list[str]:
 def response_notes(graph: Graph, cause: int, effect: int, mediators: int) -> list[str]:
     notes = []
     if graph.verdicts()[cause, effect] not in ("yes", None):
-        notes.append("The direct edge is not asserted. It is in the response at its estimated size, however small.")
+        notes.append("The direct edge is not asserted. The response includes it at its estimated size.")
     if mediators > MOST_MEDIATORS:
         notes.append(f"Only the {MOST_MEDIATORS} series on the shortest paths were followed.")
     return notes + [f"{link.rstrip('.')}; the response leaves that out." for link in _links(graph, (cause, effect))]
@@ -179,7 +179,7 @@ def what_if_sentences(what_if: WhatIf) -> list[str]:
         return [f"No edge was found that leads out of {held}, so nothing else would have changed.", *what_if.notes]
     edges = wording.series_of(f"{cause} -> {effect}" for cause, effect in what_if.edges)
     sentences = sentences or ["That is how it was recorded, so nothing else would have changed."]
-    return [f"With {held} as given:", *sentences, f"This rests on {edges}.", *what_if.notes]
+    return [f"With {what_if.change}:", *sentences, f"This rests on {edges}.", *what_if.notes]
 
 
 def robustness_table(table: pd.DataFrame) -> list[Sequence[str]]:

@@ -88,7 +88,7 @@ def _card(graph: Graph, edge: dict[str, Any], drawn: bool) -> dict[str, Any]:
     facts += [f"strength {edge['score']:.3g}" if chance is None else f"probability {probability_cell(chance)}"]
     facts += ["differs between the halves of the recording"] if edge["unstable"] else []
     pair, words, response, direct = (edge["cause"], edge["effect"]), wording.in_words(edge, graph), None, None
-    if drawn and (summary := wording.summary_of(edge, graph)) and not summary.turns:
+    if drawn and (summary := wording.summary_of(edge, graph)):
         response = _image(graph.response(*pair, steps=summary.steps_to_show).plot())
     if drawn and words:
         with contextlib.suppress(InputError):  # Too few rows for a curve.

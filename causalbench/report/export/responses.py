@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from causalbench.data.effect import Effect, Response, WhatIf
 from causalbench.data.legend import Legend
-from causalbench.report.export.wording import duration, series_of
+from causalbench.report.export.wording import duration
 from causalbench.report.figures.style import MAX_LINES, caption, look, styled
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _what_if_figure(what_if: WhatIf) -> Figure:
     """A strip for each of the first series that change, or for the first series if none does."""
     changed = what_if.total.query("low != 0 or high != 0")
     names = (changed if len(changed) else what_if.total.head(1))["variable"].head(_MOST_STRIPS)
-    figure = Figure(figsize=(7.5, 1.1 + 1.5 * len(names)), layout="constrained")
+    figure = Figure(figsize=(6.5, 1.1 + 1.5 * len(names)), layout="constrained")
     for name, axes in zip(names, figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], strict=True):
         table = what_if.table[what_if.table["variable"] == name].reset_index(drop=True)
         table = table.iloc[:: -(-len(table) // _MOST_POINTS)]
@@ -65,7 +65,7 @@ def _what_if_figure(what_if: WhatIf) -> Figure:
         if times.dtype.kind == "M":
             axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
     axes.set_xlabel("row" if "trial" in table else "time")
-    figure.suptitle(f"With {caption(series_of(what_if.held), 60)} as given", fontsize=10)
+    figure.suptitle(f"With {caption(what_if.change, 60)}", fontsize=10)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, fontsize=8)
     return figure
 

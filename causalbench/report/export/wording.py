@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -107,7 +108,9 @@ def response_in_words(cause: str, effect: str, summary: ResponseSummary, legend:
     """Without a full stop."""
     units, gain, peak = legend.units, summary.gain, summary.peak
     if summary.turns:
-        return f"{effect} both rises and falls with {cause}"
+        mean = replace(summary, turns=False, sign=1)
+        average = response_in_words(cause, effect, mean, legend).removeprefix("A")
+        return f"{effect} both rises and falls with {cause}" + (f". On average, a{average}" if mean.is_clear else "")
     if category := legend.category(cause):
         change = f"A lasting switch of {category[0]} from {category[1]} to {category[2]}"
     else:

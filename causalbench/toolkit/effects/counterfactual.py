@@ -39,7 +39,7 @@ class Counterfactual:
         held = np.unique(system.owners[list(paths)]).tolist()
         is_held = np.isin(np.arange(len(system.lags)), held)
         self.assumed = system.half_found() & np.outer(is_held, ~is_held)
-        """The question takes the held variables for causes, so it gives their edges the benefit of the doubt."""
+        """The question takes the held variables for causes, so their edges need less evidence."""
         self._system = system = system.assuming(self.assumed)
         reached = system.reached_from(held)
         self.edges = system.carries & reached & (reached | is_held)[:, None]

@@ -58,9 +58,10 @@ class System:
         return other
 
     def half_found(self) -> np.ndarray:
-        """The edges that carry nothing, but meet one condition for being asserted: the test, or the probability."""
-        graph = self.graph
-        probable = False if graph.probabilities is None else graph.probabilities > graph.LEAST_PROBABILITY
+        """The weaker findings, and the edges that would be asserted if each had been the only one tested."""
+        graph, probable = self.graph, np.zeros_like(self.carries)
+        if graph.probabilities is not None and graph.p_values is not None:
+            probable = (graph.probabilities > graph.LEAST_PROBABILITY) & (graph.p_values <= graph.fdr)
         return ((graph.verdicts() == "weaker") | probable) & (self.lags >= 0) & ~self.carries
 
     def equation(self, column: int) -> Equation:
