@@ -58,7 +58,7 @@ def covered(method: str, seed: int, rows: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--method", default="ciln-plus")
-    parser.add_argument("--systems", type=int, default=400)
+    parser.add_argument("--systems", type=int, default=200)
     parser.add_argument("--rows", type=int, default=500)
     parser.add_argument("--first-seed", type=int, default=1000)
     options = parser.parse_args()

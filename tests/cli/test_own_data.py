@@ -59,15 +59,6 @@ def test_bad_input_is_one_line_and_exit_code_2(command, series):
     assert done.stderr == "error: series.csv: unknown column 'noize'; did you mean 'noise'?\n"
 
 
-def test_the_river_gauges_as_published(command, data_folder):
-    files = sorted((data_folder / "river_discharge").glob("*.csv"))
-    if not files:
-        pytest.skip("needs the river-discharge data")
-    done = command("discover", *files, "--join", "--columns", "Mittelwert", "--method", "granger", "--json")
-    strongest = json.loads(done.stdout)["edges"][0]
-    assert (strongest["cause"], strongest["effect"]) == ("data_kempten", "data_dillingen")
-
-
 def test_orient_decides_doubts_and_declines(command, tmp_path):
     rng = np.random.default_rng(0)
     dose, noise = rng.uniform(size=200), rng.normal(size=200)

@@ -33,7 +33,7 @@ _MOST_FIGURES = 24
 _MOST_CAVEATS = 30
 """Of each kind."""
 _MOST_PAIRS, _MOST_CHECKED_VARIABLES = 5000, 100
-_MOST_RETESTED, _RETESTED_ROWS = 90, 300_000
+_MOST_RETESTED, _RETESTED_ROWS = 60, 200_000
 """The strongest pairs are tested again in their parts: so many, and with so many rows in all. That bounds the time."""
 
 
