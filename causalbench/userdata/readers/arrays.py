@@ -107,9 +107,7 @@ def _matrix_table(array: np.ndarray, source: str, axes: str | None, name_counts:
     else:
         raise InputError(f"{source} has shape {array.shape}; it needs (steps, variables) or (trials, steps, variables)")
     if len(widths := {trial.shape[1] for trial in trials}) > 1:
-        raise InputError(
-            f"{source}: the trials differ in width; if a column is a step, give {flag('axes', 'variables,steps')}"
-        )
+        raise InputError(f"{source}: its trials differ in width; try {flag('axes', 'variables,steps')}")
     rows = Calendar.of_trials([len(trial) for trial in trials])
     check_shape(len(rows), max(widths), source)
     origins = [f"{source}, {f'trial {number + 1}, ' * (len(trials) > 1)}row" for number in range(len(trials))]
@@ -122,19 +120,14 @@ def _arrange(array: np.ndarray, axes: str | None, source: str, name_counts: Coll
     if axes is not None:
         given, needed = [_SYNONYMS.get(word, word) for word in re.findall(r"\w+", axes.lower())], _ORDER[-array.ndim :]
         if sorted(given) != sorted(needed):
-            raise InputError(
-                f"{source} has shape {array.shape}, so {flag('axes')} must be {','.join(needed)} in some order"
-            )
+            raise InputError(f"{source}: {flag('axes')} must be {','.join(needed)} in some order")
         return array.transpose([given.index(axis) for axis in needed])
     if array.ndim == 3 and array.shape[2] not in name_counts and array.dtype.kind in "biuf":
         if (likeliest := _likeliest_order(array, name_counts)) != (usual := ",".join(_ORDER)):
             fix = f"say which with {flag('axes', likeliest)} or {flag('axes', usual)}"
             raise InputError(f"{source} has shape {array.shape}, and its axes do not look like {usual}; {fix}")
         trials, steps, variables = array.shape
-        notice(
-            f"{source}: read {trials:,} trials of {steps:,} steps of {variables:,} variables; "
-            f"{flag('axes')} changes this"
-        )
+        notice(f"{source}: read {trials:,} trials of {steps:,} steps of {variables:,} variables; see {flag('axes')}")
     return array
 
 

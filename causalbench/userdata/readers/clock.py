@@ -102,10 +102,7 @@ def _find_counter(table: Table, sample: Table, rows: Rows, names: Sequence[str],
                 if find_keys(table, timed.slots, [one for one in table.names if one not in (name, *counters)]):
                     return timed
     if counters and not may_count(table, counters[0]):
-        notice(
-            f"took {counters[0]!r} as the time, since it rises in even steps; "
-            f"{flag('time', 'none')} makes it a variable"
-        )
+        notice(f"took {counters[0]!r} as the time, since it rises evenly; {flag('time', 'none')} makes it a variable")
     return _read_clock(table, rows, counters[:1], dialect) if counters else rows
 
 
@@ -183,7 +180,6 @@ def _checked(table: Table, rows: Rows) -> Rows:
         problem = f"cannot read {cell!r} as a time" if cell else "the time is missing"
         raise InputError(
             f"{table.place(unread[0])}: {problem} in the column {listed(rows.clock)}; correct it, give its form with "
-            f"{flag('date-format')}, "
-            f"or name another column with {flag('time')} ({flag('time', 'none')} takes the rows as they come)"
+            f"{flag('date-format')}, name another with {flag('time')}, or use none: {flag('time', 'none')}"
         )
     return rows

@@ -36,12 +36,14 @@ def read_dates(column: pd.Series, date_format: str | None, where: str) -> np.nda
     """With NaN for what is not a date. Times with a zone are moved to UTC."""
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind == "M":
+        return to_seconds(column)
     if mostly(CLOCK, column) and date_format is None:
         return _read_time_of_day(as_text(column).str.lower())
     if mostly(r"\d{4}[-/](?:\d\d){1,2}", column) and as_text(column).drop_duplicates().str[:4].is_unique:
         column = as_text(column).str[:4]  # Fiscal years, such as 1990-91.
     try:
-        seconds = to_seconds(column if column.dtype.kind == "M" else as_text(column), date_format or "ISO8601")
+        seconds = to_seconds(as_text(column) if date_format else column.astype("string"), date_format or "ISO8601")
     except (ValueError, re.error) as error:
         raise InputError(f"{flag('date-format', date_format)} is not a format like %d/%m/%Y ({error})") from None
     if (rest := np.isnan(seconds) & column.notna().to_numpy()).any() and date_format is None:
@@ -129,10 +131,7 @@ def _read_days(days: pd.Series, within: np.ndarray, where: str) -> np.ndarray:
     breaks = {order: np.count_nonzero(count_steps(np.diff(np.unique(readings[order]))) != 1) for order in fitting}
     best, runner_up, *_ = sorted(fitting, key=lambda order: breaks[order])
     if breaks[best] < breaks[runner_up]:
-        notice(
-            f"{where}: read dates such as {example!r} {best}, which leaves fewer gaps; "
-            f"{flag('date-format')} overrides this"
-        )
+        notice(f"{where}: read {example!r} {best}, which leaves fewer gaps; {flag('date-format')} overrides this")
     elif breaks[best] or not np.array_equal(np.argsort(readings[best]), np.argsort(readings[runner_up])):
         raise InputError(
             f"{where}: dates such as {example!r} can be read {best} or {runner_up}; "

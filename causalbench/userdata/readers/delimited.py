@@ -6,10 +6,12 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import accumulate, compress, repeat
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from causalbench.errors import InputError
 from causalbench.notices import flag, notice
@@ -35,7 +37,7 @@ class Text:
 
     def __init__(self, content: bytes, source: str, line_word: str = "line", separator: str | None = None) -> None:
         self.content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
-        self.starts = np.r_[0, 1 + np.flatnonzero(np.frombuffer(self.content, np.uint8)[:-1] == 10), len(self.content)]
+        self.starts = [0, *accumulate(map(len, io.BytesIO(self.content)))]
         self.count, self.source, self.line_word = len(self.starts) - 1, source, line_word
         self.separator = separator or _find_separator(self.lines(0, _PROBE).decode())
 
@@ -82,8 +84,7 @@ def read_text(text: Text, dialect: Dialect) -> Table:
     check_shape(count - _PROBE, max(map(len, probe), default=0), text.source)
     layout = find_layout(probe, text.source, dialect.header)
     opening = layout.header is not None and re.match(_FIRST_CELL, text.lines(layout.header, layout.header + 1))
-    found = re.finditer(b"\n" + re.escape(opening[0]), text.content) if opening else ()
-    alike = np.searchsorted(text.starts, [match.start() for match in found]).tolist()
+    alike = compress(range(count), map(text.content.startswith, repeat(opening[0]), text.starts)) if opening else ()
     repeats = [index for index in alike if index > layout.start and {*map(kind_of, text.row(index))}.isdisjoint(VALUES)]
 
     tables, notes, start = [], [], 0
@@ -129,10 +130,7 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     layout = find_layout(rows, text.source, header)
     names = _names(text, rows, layout, start, given=bool(header))
     if not names and header is None and (layout.header is not None or may_lack_header(rows, layout)):
-        notice(
-            f"{text.source}: found no header, so the columns are x0, x1, ...; "
-            f"{flag('header')} LINE gives the names' line"
-        )
+        notice(f"{text.source}: found no header, so the columns are x0, x1, ...; {flag('header')} names its line")
     sample = [row[:100] for row in rows[layout.start :][:100]]
     decimal = dialect.decimal or decimal_mark(tidy(cell) for row in sample for cell in row)
     # Where 1.234 might be a thousand and more, pandas must leave it as text.
@@ -173,7 +171,7 @@ def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text:
     columns = range(max(width + 1, len(text.row(start))))
     try:
         chunks = pd.read_csv(
-            io.BytesIO(text.lines(start, stop)),
+            pyarrow.BufferReader(memoryview(text.content)[text.starts[start] : text.starts[stop]]),
             sep=r"\s+" if text.separator == _SPACES else text.separator,
             names=columns,
             index_col=False,

@@ -34,9 +34,7 @@ def read_file(path: Path, dialect: Dialect) -> Table:
     if suffix in _NOT_READ:
         raise InputError(f"{path}: {suffix} files are not read; save the data as CSV, .xlsx, .parquet, .npy or .mat")
     if dialect.axes is not None and suffix not in _ARRAYS:
-        raise InputError(
-            f"{path} is a table, and {flag('axes')} is for the arrays of .npy, .npz and .mat files; leave it out"
-        )
+        raise InputError(f"{path} is a table, and {flag('axes')} is for .npy, .npz and .mat files; leave it out")
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty")
     check_bytes(path.stat().st_size, str(path))

@@ -82,10 +82,7 @@ def read_edf(path: Path, source: str, dialect: Dialect) -> Table:
     uses = Counter(signal.sampling_frequency for signal in recording.signals)
     rate = rates[dialect.sheet] if dialect.sheet else max(uses, key=lambda one: (uses[one], one))
     if others := [signal.label for signal in recording.signals if signal.sampling_frequency != rate]:
-        notice(
-            f"{source}: left out {listed(others)}, not sampled at {rate:g} Hz; "
-            f"{flag('array')} NAME takes that one's rate"
-        )
+        notice(f"{source}: left out {listed(others)}, not sampled at {rate:g} Hz; {flag('array')} chooses one")
     signals = [signal for signal in recording.signals if signal.sampling_frequency == rate]
     steps = round(recording.duration * rate)
     check_shape(steps, len(signals), source)

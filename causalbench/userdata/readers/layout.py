@@ -35,9 +35,7 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) 
     if not filled:
         raise InputError(f"{source} is empty")
     if header and header - 1 not in filled:
-        raise InputError(
-            f"{source}: {flag('header')} names line {header}, which is empty or not among the first {len(rows)}"
-        )
+        raise InputError(f"{source}: {flag('header', header)} is an empty line, or not among the first {len(rows)}")
     if header != 0 and (across := _find_header_of_periods(rows, [one for one in filled if one >= (header or 1) - 1])):
         return across
     candidates = [index for index in filled if index >= (header or 0)]

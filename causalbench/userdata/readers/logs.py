@@ -115,9 +115,7 @@ def _given_step(text: str) -> float:
         step = float(text) if kind_of(text) == "number" else pd.Timedelta(text).total_seconds()
         if 0 < step < np.inf:
             return step
-    raise InputError(
-        f"{flag('step')} takes a positive number in the time's own unit, or a span such as 5min, not {text!r}"
-    )
+    raise InputError(f"{flag('step')} takes a positive number or a span such as 5min, not {text!r}")
 
 
 def _choose_step(log: pd.DataFrame, between: np.ndarray, *, dated: bool) -> float:

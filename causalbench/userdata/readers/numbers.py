@@ -40,9 +40,7 @@ def read_variables(
             texts.append(name)
     fix = "" if categorical is None else f"; {flag('categorical')} reads a column as categories"
     if texts and required:
-        raise InputError(
-            f"{table.source}: the column {texts[0]!r} does not hold numbers; choose other {flag('columns')}{fix}"
-        )
+        raise InputError(f"{table.source}: {texts[0]!r} does not hold numbers; choose other {flag('columns')}{fix}")
     if texts:
         notice(f"left out {listed(texts)}: text, not numbers{fix}")
     if not variables:

@@ -85,9 +85,7 @@ def read_labelled(labelled: Any, dialect: Dialect) -> list[np.ndarray]:
     if isinstance(labelled, str | os.PathLike):
         folder = Path(labelled)
         if not folder.is_dir():
-            raise InputError(
-                f"{folder} is not a folder; {flag('labelled')} needs one of files whose first column is the cause"
-            )
+            raise InputError(f"{folder} is not a folder; {flag('labelled')} needs one of files with the cause first")
         labelled = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
         if not labelled:
             raise InputError(f"{folder} has no files; {flag('labelled')} needs pairs whose first column is the cause")

@@ -125,14 +125,10 @@ def _as_trials(tables: Sequence[Table], roles: Roles) -> Table:
     if differing := sorted(name for name in unshared if name in needed or holds_dates(whole.cells[name].dropna())):
         raise InputError(
             f"{listed(table.source for table in tables)} differ in the columns {listed(differing)}; trials need the "
-            f"same columns (choose them with {flag('columns')}), "
-            f"and files of different variables need {flag('join', True)}"
+            f"same (choose them with {flag('columns')}), and files of different variables need {flag('join', True)}"
         )
     _refuse_copies(whole, [table.source for table in tables], [len(table.cells) for table in tables])
-    notice(
-        f"read the {len(tables)} tables as trials of the same variables; "
-        f"{flag('join', True)} matches files on time instead"
-    )
+    notice(f"read the {len(tables)} tables as trials; {flag('join', True)} matches files on time instead")
     return whole.with_cells(whole.cells.drop(columns=unshared))
 
 
@@ -148,9 +144,7 @@ def _refuse_copies(table: Table, sources: Sequence[str], lengths: Sequence[int])
 def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Variable], Rows]:
     """The rows at the times that all files have. Each variable is named after its file."""
     if not all(isinstance(item, str | os.PathLike) for item in items):
-        raise InputError(
-            f"{flag('join', True)} needs two or more files, or one table in which several series share their times"
-        )
+        raise InputError(f"{flag('join', True)} needs files, or one table in which several series share their times")
     stems = [unpacked_name(Path(item)).stem for item in items]
     # A group's members are the joined names, which no single file has.
     grouped = {name for group in roles.groups.values() for name in group}
@@ -172,14 +166,10 @@ def _join(items: Sequence[Any], roles: Roles, dialect: Dialect) -> tuple[list[Va
         moments = pd.MultiIndex.from_arrays([np.array(rows.labels)[rows.trials], rows.times.round(9)])
         readings.append((item, named, moments))
     if unseen:
-        raise InputError(
-            f"no file has the column {listed(sorted(unseen))}; check {flag('columns')} and {flag('categorical')}"
-        )
+        raise InputError(f"no file has the column {listed(sorted(unseen))}; check its spelling")
     common = reduce(pd.Index.intersection, [moments for *_, moments in readings]).sort_values()
     if common.empty:
-        raise InputError(
-            f"the files have no time in common; {flag('join', True)} needs the same times, in the same form and zone"
-        )
+        raise InputError("the files have no time in common; check that their times have the same form and zone")
     joined = []
     for item, named, moments in readings:
         if lost := len(moments) - len(common):

@@ -1,5 +1,6 @@
 """Which trial and which time each row of a table belongs to, and the time as a count of steps."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +39,7 @@ class Rows:
     in_steps: bool = True
     """Whether the times count steps, so that the usual interval need not be one."""
 
-    @property
+    @functools.cached_property
     def slots(self) -> np.ndarray:
         """A number for each time in each trial, from 0 up."""
         return combined(self.trials, self.times)

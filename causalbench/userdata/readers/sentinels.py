@@ -37,9 +37,7 @@ def blank_sentinels(values: np.ndarray, names: Sequence[str], dialect: Dialect, 
                 column[column == code] = np.nan
     if codes := [*map(_spelled, sorted(found))]:
         where = f"{counted(cells.total(), 'cell')} of {listed(cells)}"
-        notice(
-            f"read {' and '.join(codes)} as missing in {where}, far from the rest; {flag('keep', codes[0])} keeps it"
-        )
+        notice(f"read {' and '.join(codes)} as missing in {where}; {flag('keep', codes[0])} keeps it")
     if in_time and 0 not in kept:
         _blank_outages(columns)
 
@@ -86,6 +84,4 @@ def _blank_outages(columns: dict[str, np.ndarray]) -> None:
     if len(struck) > 1 and 0 < _SHORTEST_OUTAGE * runs <= out.sum() <= _MOST_OUT * len(out):
         for name in struck:
             columns[name][out] = np.nan
-        notice(
-            f"read the runs of zeros in {out.sum():,} rows of {listed(struck)} as outages; {flag('keep', 0)} keeps them"
-        )
+        notice(f"read runs of zeros in {out.sum():,} rows of {listed(struck)} as outages; {flag('keep', 0)} keeps them")

@@ -61,9 +61,7 @@ def _read_log(table: Table, rows: Rows, names: list[str], roles: Roles, dialect:
     if may_be_log and (wide := resample_log(table, rows, names, dialect)):
         return wide
     if dialect.step is not None:
-        raise InputError(
-            f"{table.source}: {flag('step')} is for a log or a list of events, with a time, a name and one value"
-        )
+        raise InputError(f"{table.source}: {flag('step')} is for a log or a list of events; leave it out")
     return None
 
 

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
-import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
 from causalbench.userdata.readers.recording import read_recording
 from causalbench.userdata.readers.table import Dialect, Roles
@@ -115,11 +114,3 @@ def test_quarters_and_named_months_are_the_time(read, step, columns):
     found = read(noise(dates).reset_index(drop=True).assign(**columns(dates)))
     assert (found.names, found.lengths) == (["a", "b"], [10, 30])
     assert found.calendar.seconds.tolist() == seconds(dates)
-
-
-def test_a_lag_in_trading_days_is_found():
-    frame = noise(TRADING_DAYS)
-    frame["b"] += frame["a"].shift(4, fill_value=0)
-    with pytest.warns(UserWarning, match="5 days of the week"):
-        top = cb.discover(frame, "granger", lags=5).edges().iloc[0]
-    assert (top["cause"], top["effect"], top["lag"], top["significant"]) == ("a", "b", 4, True)

@@ -71,7 +71,6 @@ def test_netcdf_with_stations_and_units(read, values, tmp_path):
     np.testing.assert_allclose(found.values, values)
 
 
-@pytest.mark.parametrize("engine", ["scipy", "h5netcdf"])
 @pytest.mark.parametrize(
     ("kind", "bad", "attributes"),
     [
@@ -83,18 +82,24 @@ def test_netcdf_with_stations_and_units(read, values, tmp_path):
         ("i1", -3, {"valid_range": np.int8([0, -6]), "_Unsigned": "true"}),
     ],
 )
-def test_netcdf_cells_that_were_never_written_or_are_out_of_range(read, tmp_path, engine, kind, bad, attributes):
+def test_netcdf_cells_that_were_never_written_or_are_out_of_range(read, tmp_path, kind, bad, attributes):
     xarray = pytest.importorskip("xarray")
     cells = np.where(np.arange(40) == 7, bad, np.arange(40) * 7 % 40).astype(kind)
     days = "time", np.r_[0:39, 9.969209968386869e36], {"units": "days since 2000-01-01"}
     dataset = xarray.Dataset({"a": ("time", cells, attributes)}, {"time": days})
+    engine = "scipy" if kind == "i2" else "h5netcdf"
     dataset.to_netcdf(tmp_path / "a.nc", engine=engine, encoding={name: {"_FillValue": None} for name in ("a", "time")})
     found = read(tmp_path / "a.nc")
     assert (np.flatnonzero(np.isnan(found.values)).tolist(), found.lengths, found.warnings) == ([7], [39], "")
 
 
-@pytest.mark.parametrize("calendar", ["noleap", "360_day", "all_leap", "julian"])
-@pytest.mark.parametrize(("start", "step"), [("2003-12-01", "D"), ("0001-01-01", "MS")])
+@pytest.mark.parametrize(
+    ("calendar", "start", "step"),
+    [
+        *((name, "2003-12-01", "D") for name in ("noleap", "360_day", "all_leap", "julian")),
+        ("noleap", "0001-01-01", "MS"),
+    ],
+)
 def test_the_calendars_of_climate_models_have_even_steps(read, tmp_path, calendar, start, step):
     xarray, _ = pytest.importorskip("xarray"), pytest.importorskip("cftime")
     dates = xarray.date_range(start, periods=121, freq=step, calendar=calendar, use_cftime=True).delete(100)

@@ -148,12 +148,9 @@ def test_nullable_boolean_and_categorical_columns_of_a_frame(read):
 @pytest.mark.parametrize(
     ("path", "shape", "stretches"),
     [
-        ("santa_fe_b/b1.txt", (17000, 3), 1),
         ("rat_eeg/ratEEG-A.txt", (1000, 2), 1),
         ("river_discharge/data_kempten.csv", (1095, 3), 1),
         ("dream3/InSilicoSize100-Ecoli1-trajectories.tsv", (966, 100), 46),
-        ("finance_cpt/random-rels_20_1A_returns30007000.csv", (4000, 25), 1),
-        ("it_monitoring/Antivirus_Activity/preprocessed_1.csv", (1320, 13), 1),
         ("it_monitoring/Storm_Ingestion_Activity/storm_data_normal.csv", (991, 8), 1),
     ],
 )

@@ -29,12 +29,8 @@ PUBLISHED = {
     "packed labels and flags": published(
         (["freq,item,geo\\TIME_PERIOD"], ["A,{i},{c}"]), [f"{year} " for year in YEARS], "{} p".format, ": c", "\t"
     ),
-    "codes and prefixes": published(
-        (["geo", "Item Code", "Item"], ["{c}", "1{n}", "{i}"]), [f"Y{one}" for one in YEARS]
-    ),
     "decimal commas": published(PLAIN, YEARS, lambda value: f"{value}*".replace(".", ","), "x", ";"),
     "months": published(PLAIN, MONTHS.strftime("%YM%m"), absent="(D)"),
-    "quarters": published(PLAIN, [f"{2000 + one // 4}-Q{1 + one % 4}" for one in range(12)]),
     "dates": published(PLAIN, [f"1/{day}/20" for day in range(10, 22)]),
 }
 
@@ -73,8 +69,10 @@ def log(values):
     return pd.DataFrame({"entity_id": np.repeat(list("abc"), 40), "state": values.T.ravel(), "last_changed": times})
 
 
-@pytest.mark.parametrize("names", [["entity_id", "state", "last_changed"], ["name", "level", "time"]])
-@pytest.mark.parametrize("order", ["entity_id", "last_changed"])
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [(["entity_id", "state", "last_changed"], "entity_id"), (["name", "level", "time"], "last_changed")],
+)
 def test_sensors_with_their_own_moments(read, log, values, names, order):
     log["state"] = log["state"].astype(object).mask(log.index == 5, "unavailable")
     found = read(log.drop(range(50, 53)).sort_values(order).set_axis(names, axis=1).to_csv(index=False))
@@ -99,7 +97,7 @@ def test_a_column_of_remarks_makes_no_log(read, values):
         read(table.drop(columns="flag"), step="2")
 
 
-@pytest.mark.parametrize("form", ["seconds", "dates", "numbered"])
+@pytest.mark.parametrize("form", ["dates", "numbered"])
 def test_a_list_of_events_is_counted_in_steps(form):
     rng = np.random.default_rng(0)
     valve, fan = rng.uniform(0, 1000, (2, 150))

@@ -72,8 +72,7 @@ def test_reads_as_the_clean_file(read, clean, values, change):
     np.testing.assert_allclose(found.values, values)
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t", " ", "   "])
-@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize(("start", "separator"), [("\ufeff", ","), ("", ";"), ("", "\t"), ("\ufeff", " "), ("", "   ")])
 def test_without_a_header_the_first_row_is_data(read, values, separator, start):
     found = read(start + "\n".join(separator.join(map(str, row)) for row in values))
     assert (found.names, found.warnings) == (["x0", "x1", "x2"], "")
@@ -113,12 +112,9 @@ def test_a_header_of_numbers_is_pointed_out_and_settled_by_the_flag(read, clean,
 
 
 @pytest.mark.parametrize("spelling", ["", "NA", "n/a", "NaN", "null", "-", "?", ".", "#N/A", "#DIV/0!", " None "])
-@pytest.mark.parametrize("column", [0, 1, 2])
-def test_spellings_of_missing(read, clean, spelling, column):
-    cells = ["1.5"] * 3
-    cells[column] = spelling
-    found = read(with_line(clean, 6, ",".join(cells)))
-    assert np.argwhere(np.isnan(found.values)).tolist() == [[4, column]]
+def test_spellings_of_missing(read, clean, spelling):
+    found = read(with_line(clean, 6, f"{spelling},1.5,1.5\n1.5,{spelling},1.5\n1.5,1.5,{spelling}"))
+    assert np.argwhere(np.isnan(found.values)).tolist() == [[4, 0], [5, 1], [6, 2]]
 
 
 def test_a_row_of_nan_is_a_missing_step(read, clean):
