@@ -66,7 +66,7 @@ def test_examples_run(page, tmp_path, request):
         if language == "text output":
             assert shows(printed, code), f"The page has:\n{code}\nThe example printed:\n{printed}"
             continue
-        if language == "toml":
+        if language == "toml" or re.match(r"# \w+\.py\n", code):
             (tmp_path / code.partition("\n")[0].removeprefix("# ")).write_text(code, encoding="utf-8")
             continue
         program = ["bash", "-e"] if language == "sh" else [sys.executable]
@@ -76,8 +76,8 @@ def test_examples_run(page, tmp_path, request):
     if page.stem == "paper":
         assert (tmp_path / "main.pdf").exists()
         assert not re.search("undefined|Overfull", text_of(tmp_path / "main.log"))
-        rows = re.findall(r"^([A-Z][\w ]+) \(tuned\) &", text_of(tmp_path / "paper" / "tables.tex"), re.MULTILINE)
-        assert rows == ["Granger", "Pearson", "OLS", "Ours"] * 2
+        rows = re.findall(r"^(\w.*?)(?: & \$.*?\$){3} ", text_of(tmp_path / "paper" / "paper.tex"), re.MULTILINE)
+        assert rows == ["Granger", "PCMCI", "cMLP", r"Ours, $\lambda=0$", "Ours"]
 
 
 def test_a_page_that_differs_from_the_output_is_noticed():

@@ -56,7 +56,7 @@ def common_ground(rows: Sequence[Row]) -> Joined:
     kept = [row for row in rows if not shared.isdisjoint(_marks(row))]
     notes = []
     if extra := len(own) - sum(not row.shipped for row in kept):
-        notes.append(f"{counted(extra, 'row')} of yours, on cases or seeds that the leaderboard lacks, are left out.")
+        notes.append(f"the leaderboard lacks the case or seed of {counted(extra, 'row')} of yours, left out here.")
     if (some := len({row.place for row in kept if row.shipped})) < (whole := len({row.place for row in shipped})):
         notes.append(f"the rivals are shown on only the {some} of their {whole} cases and seeds that you ran.")
     if {row.tuning for row in own if row.tuning} - {row.tuning for row in shipped}:

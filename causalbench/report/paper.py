@@ -135,7 +135,7 @@ class PaperTable:
             )
         tuned = dict.fromkeys(name for own in self._names.values() for name, method in own.items() if method.tuned)
         if tuned:
-            sentences.append(f"Tuned on separate data: {self._text(', '.join(tuned))}")
+            sentences.append(f"Tuned on separate data: {self._text('; '.join(tuned))}")
         return ". ".join(sentences) + "."
 
 

@@ -1,1 +1,1 @@
-"""A results folder: finished work, and the rows that describe it. docs/formats.md gives the layout."""
+"""A results folder: finished work, and the rows that describe it. docs/benchmarks.md gives the layout."""
