@@ -79,7 +79,7 @@ class Block:
 
 
 def share(blocks: Sequence[Block]) -> float:
-    """The part that the blocks explain of what the other terms leave unexplained, in all their equations' outcome."""
+    """The part that the blocks explain of what the other terms leave unexplained, in all their equations' outcomes."""
     explained = sum(block.explained for block in blocks)
     return explained / (explained + sum(block.unexplained for block in blocks))
 
