@@ -165,7 +165,7 @@ class Answers:
         )
         notes += explanations.assumption_notes(assumed)
         change = series_of(
-            f"{name} held at {path}" if np.isscalar(path) else f"{name} on the given path"
+            f"{name} held at {path!s}" if np.isscalar(path) else f"{name} on the given path"
             for name, path in paths.items()
         )
         return WhatIf([str(name) for name in paths], change, table, total, edges, notes, legend)
