@@ -9,6 +9,8 @@ from causalbench.store.folder import Store
 
 # Drawing the report takes longer than these runs do.
 WITHOUT_PAGE = "from causalbench.report import write; write.write_page = str; import causalbench.__main__"
+# Each question to a node starts a process there.
+ON_TRUST = "from causalbench.engine import pool; pool.inspect_nodes = lambda *arguments: []"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,6 +32,11 @@ class HeldRun:
         self.words = [sys.executable, "-c", WITHOUT_PAGE, "run", "--plugin", str(toys), "--method", method]
         self.words += ["--dataset", "ring:variables=6"]
         self.driver = None
+
+    def join(self, address, *arguments, first=""):
+        """Start on an existing cluster, after the statements `first`."""
+        self.words[2] = "\n".join([first, ON_TRUST, WITHOUT_PAGE])
+        self.start("--address", address, *arguments)
 
     def start(self, *arguments):
         # A suite that a script starts in the background ignores Ctrl-C, and its children would inherit that.

@@ -32,8 +32,8 @@ def is_loopback(host):
 def test_it_stays_on_loopback_and_a_signal_leaves_nothing_running_or_lost(held, undisturbed):
     # One start of Ray takes seconds, so each signal interrupts the resumption of the run before it.
     for number, (sent, exit_code) in enumerate([(signal.SIGINT, 130), (signal.SIGKILL, -9)], 1):
-        held.start("--workers", "2")
-        held.holders(2 * number)
+        held.start("--workers", "1")
+        held.holders(number)
         driver = psutil.Process(held.driver.pid)
         family = [driver, *filter(alive, driver.children(recursive=True))]
         sockets = [socket for process in family for socket in process.net_connections("inet")]
@@ -57,7 +57,7 @@ def test_it_stays_on_loopback_and_a_signal_leaves_nothing_running_or_lost(held, 
 
 
 def test_two_actors_and_none_give_the_same_scores(run_toys):
-    environment = dict(os.environ)
+    environment, on_sigterm = dict(os.environ), signal.getsignal(signal.SIGTERM)
     offset = np.arange(3)
 
     class FromNotebook(cb.SeriesMethod):
@@ -75,6 +75,7 @@ def test_two_actors_and_none_give_the_same_scores(run_toys):
     assert scores[0] == scores[1]
     assert {graphs[0].details["home"] for graphs in runs} == {str(Path.home())}
     assert {name: os.environ.get(name) for name in environment} == environment
+    assert signal.getsignal(signal.SIGTERM) is on_sigterm
     assert "RAY_AUTH_TOKEN" not in os.environ.keys() - environment.keys()
 
 

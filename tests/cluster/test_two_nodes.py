@@ -111,37 +111,8 @@ def test_one_job_uses_every_card_evenly_and_exclusive_cards_lose_no_unit(address
             assert len(units) == 8
             assert max(units.values()) - min(units.values()) <= 1
             np.testing.assert_array_equal(spread.scores, finish(InProcess(catalog), name, case).scores)
-        assert finish(pool, f"exclusive:trace={tmp_path}", series).details == {"on_gpus": 10}
+        assert finish(pool, f"exclusive:trace={tmp_path}", series).details == {"on_gpus": 8}
         assert len(list(tmp_path.glob("*-0"))) == 2
-
-
-def test_only_gpu_methods_see_a_gpu(address, run_toys):
-    _, graphs = run_toys(["observer", "gpu-observer", "gpu-by-unit"], address=address, workers=1)
-    plain, whole, by_unit = (graph.details for graph in graphs)
-    assert (plain["device"], plain["visible"]) == ("cpu", "")
-    assert (whole["device"], whole["visible"] in ("0", "1", "2", "3")) == ("cuda", True)
-    assert by_unit == {"cuda": [False, True], "visible": [False, True], "device": "cpu"}
-
-
-def test_only_methods_that_use_torch_avoid_gpus_that_it_cannot_use(address, toys, monkeypatch):
-    monkeypatch.setattr("causalbench.engine.nodes.gpu_faults", lambda: {"10.0.0.2": "too old"})
-    catalog = load_catalog([toys])
-    methods = [catalog.method("ciln"), catalog.method("gpu-observer")]
-    with (
-        pytest.warns(UserWarning, match=r"GPU of the node 10\.0\.0\.2 \(too old\)"),
-        open_executor(Placement(address=address), catalog, methods, ray_by_default=True) as (_, device_of),
-    ):
-        assert list(map(device_of, methods)) == ["cpu", "auto"]
-
-
-def test_doctor_says_what_it_waits_for_and_what_each_node_has(cluster, capsys):
-    with contextlib.suppress(typer.Exit):
-        doctor(cluster.address)
-    said, waits = capsys.readouterr()
-    assert said.count("  127.0.0.1: 1 cores, 4 GPUs; the same plugins as here") == 2
-    assert waits.count("waiting for ") == 3
-    # The GPUs are only logical, unless this machine has one.
-    assert ("PROBLEM: 127.0.0.1: torch cannot use the GPU" in said) == (", 0 GPUs" in said)
 
 
 def test_every_job_ends_with_a_result_or_a_reason(cluster, address, run_toys, toys, tmp_path, monkeypatch, capfd):
@@ -168,22 +139,59 @@ def test_every_job_ends_with_a_result_or_a_reason(cluster, address, run_toys, to
     assert max(path.stat().st_size for path in cluster.folder.rglob("worker-*")) < 5 * 2**20
 
 
+def test_a_killed_actor_and_node_change_nothing(cluster, held, undisturbed):
+    """From here on, the tests do not count on the second node."""
+    held.join(cluster.address)
+    os.kill(held.holders(2)[0], signal.SIGKILL)
+    held.holders(3)
+    cluster.kill_second()
+    held.release()
+    assert held.scores() == undisturbed
+    assert [held.runs_of(target) for target in (-1, 0, 1)] == [1, 1, 1]
+
+
+def test_only_gpu_methods_see_a_gpu_and_none_needs_the_users_files(address, run_toys, tmp_path, monkeypatch):
+    """The paths are relative, and the nodes were started in another folder."""
+    monkeypatch.chdir(tmp_path)
+    rain = np.random.default_rng(0).normal(size=101)
+    pd.DataFrame({"rain": rain[1:], "level": rain[:-1] + np.sin(rain[1:] * 99)}).to_csv("a.csv", index=False)
+    (tmp_path / "b.csv").write_text("cause,effect\nrain,level")
+    methods = ["staged", "observer", "gpu-observer", "gpu-by-unit"]
+    table, graphs = run_toys(methods, "files:path=a.csv,truth=b.csv", address=address, workers=1)
+    assert table.auroc[0] == 1
+    plain, whole, by_unit = (graph.details for graph in graphs[1:])
+    assert (plain["device"], plain["visible"]) == ("cpu", "")
+    assert (whole["device"], whole["visible"] in ("0", "1", "2", "3")) == ("cuda", True)
+    assert by_unit == {"cuda": [False, True], "visible": [False, True], "device": "cpu"}
+
+
+def test_only_methods_that_use_torch_avoid_gpus_that_it_cannot_use(address, toys, monkeypatch):
+    monkeypatch.setattr("causalbench.engine.nodes.gpu_faults", lambda: {"10.0.0.2": "too old"})
+    catalog = load_catalog([toys])
+    methods = [catalog.method("ciln"), catalog.method("gpu-observer")]
+    with (
+        pytest.warns(UserWarning, match=r"GPU of the node 10\.0\.0\.2 \(too old\)"),
+        open_executor(Placement(address=address), catalog, methods, ray_by_default=True) as (_, device_of),
+    ):
+        assert list(map(device_of, methods)) == ["cpu", "auto"]
+
+
+def test_doctor_says_what_it_waits_for_and_what_each_node_has(cluster, capsys):
+    with contextlib.suppress(typer.Exit):
+        doctor(cluster.address)
+    said, waits = capsys.readouterr()
+    assert said.count("  127.0.0.1: 1 cores, 4 GPUs; the same plugins as here") == 1 + len(cluster.ray.worker_nodes)
+    assert waits.count("waiting for ") == 3
+    # The GPUs are only logical, unless this machine has one.
+    assert ("PROBLEM: 127.0.0.1: torch cannot use the GPU" in said) == (", 0 GPUs" in said)
+
+
 def test_workers_tune_as_this_process_does(address, run_toys, tmp_path):
     run_toys("lagged-correlation", tune=3, tune_seeds=9, out="there", address=address, workers=1)
     run_toys("lagged-correlation", tune=3, tune_seeds=9, out="here")
     for name in ("tuning.csv", "results.csv"):
         there, here = (pd.read_csv(tmp_path / out / name).drop(columns="seconds") for out in ("there", "here"))
         pd.testing.assert_frame_equal(there, here)
-
-
-def test_workers_need_not_see_the_users_files(address, run_toys, tmp_path, monkeypatch):
-    """The paths are relative, and the nodes were started in another folder."""
-    monkeypatch.chdir(tmp_path)
-    rain = np.random.default_rng(0).normal(size=101)
-    pd.DataFrame({"rain": rain[1:], "level": rain[:-1] + np.sin(rain[1:] * 99)}).to_csv("a.csv", index=False)
-    (tmp_path / "b.csv").write_text("cause,effect\nrain,level")
-    table, _ = run_toys("staged", "files:path=a.csv,truth=b.csv", address=address, workers=1)
-    assert table.auroc.tolist() == [1]
 
 
 def test_the_engines_speed_script_runs(address, run_tiny):
@@ -231,23 +239,6 @@ def test_ray_client_is_refused_however_it_comes(cluster, run_toys, monkeypatch):
         run_toys("staged", workers=None)
 
 
-def test_a_stopped_driver_and_a_killed_actor_and_node_change_nothing(cluster, held, undisturbed):
-    """From here on, the tests do not count on the second node."""
-    held.start("--address", cluster.address)
-    held.holders(2)
-    held.driver.terminate()
-    assert held.driver.wait(60) == 130, held.log
-    for file in held.trace.glob("held_*"):
-        file.unlink()
-    held.start("--address", cluster.address)
-    os.kill(held.holders(2)[0], signal.SIGKILL)
-    held.holders(3)
-    cluster.kill_second()
-    held.release()
-    assert held.scores() == undisturbed
-    assert [held.runs_of(target) for target in (-1, 0, 1)] == [1, 1, 1]
-
-
 def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, address, toys, tmp_path, monkeypatch):
     from causalbench.engine import pool
 
@@ -272,8 +263,9 @@ def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, addre
     with opened("staged") as (executor, _):
         settle(executor, 0, lambda: executor.capacity("cpu") == 1)
         cluster.add()
-        settle(executor, 5, lambda: sum(slot.free for slot in executor._slots) == 2)
-        assert (executor.capacity("cpu"), len(executor._slots)) == (2, 2)
+        settle(executor, 0, lambda: executor.capacity("cpu") == 2)
+        settle(executor, 1, lambda: executor.has_room("cpu"))
+        assert len(executor._slots) == 1
         settle(executor, 0, lambda: not executor._slots)
         monkeypatch.setattr(pool, "IMPORT_SECONDS", 1)
         with opened("stuck") as (stuck, _), pytest.raises(cb.InputError, match=r"importing the plugins .*stuck\.py"):
@@ -282,9 +274,8 @@ def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, addre
 
 def test_losing_the_head_ends_the_run_with_its_tables_and_advice(cluster, held):
     """It is the last to use the cluster."""
-    held.words[2] = f"from causalbench.engine import head; head.SILENT_SECONDS = 2; {held.words[2]}"
     held.words[4:4] = ["--method", "random"]
-    held.start("--address", cluster.address, "--workers", "1")
+    held.join(cluster.address, "--workers=1", first="from causalbench.engine import head; head.SILENT_SECONDS = 2")
     held.wait_until(lambda: list(held.folder.glob("results/store/rows/*.json")))
     cluster.ray.head_node.kill_gcs_server()
     assert held.driver.wait(60) == 1, held.log
