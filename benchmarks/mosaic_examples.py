@@ -1,39 +1,47 @@
-"""Rebuild the real examples that mosaic-plus ships. Run it after `train-mosaic-plus`, or a change to its evidence."""
+"""Rebuild the real examples that mosaic-plus ships. Run it after a change to its footprints."""
+
+import argparse
 
 import numpy as np
 
 import causalbench as cb
-from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.downloads import fetch
 from causalbench.toolkit.pairs.digest import pair_digest
-from causalbench.toolkit.pairs.generator import training_pairs
-from causalbench_datasets.pairs import TextbookPairs, Tuebingen
+from causalbench.toolkit.pairs.outliers import without_outliers
+from causalbench.toolkit.pairs.recording import rerecorded
+from causalbench_datasets.pairs import TextbookPairs, Tuebingen, VariedPairs
 from causalbench_mosaic.batches import cause_first
-from causalbench_mosaic.evidence import gather
 from causalbench_mosaic.experience import EXAMPLES
-from causalbench_mosaic.plus import CLASSICAL
-from causalbench_mosaic.prior import assess
+from causalbench_mosaic.footprints import read_pair
+from causalbench_mosaic.simulation import simulated
 
-TIDY_PAIRS = 600
+TIDY_PAIRS, COPIES = 500, 2
 TOTAL_WEIGHT = 86
 """Of each collection: half of the 172 sources. They count alike, as the smaller is the one that people labelled."""
 
 
 def examples_of(dataset: cb.PairDataset) -> dict[str, np.ndarray]:
     case = dataset.load(0, {download.path: fetch(download) for download in dataset.downloads()})
-    pairs, context, catalog = case.data, cb.Context(np.random.default_rng(0)), Catalog()
+    pairs, rng = case.data, np.random.default_rng(0)
     samples = list(map(cause_first, pairs.samples, case.truth))
-    evidence = gather(samples, [(catalog.method(spec), rows) for spec, rows in CLASSICAL.items()], context)
-    return {name: array.astype(np.float32) for name, array in evidence.items()} | {
-        "digest": np.array([pair_digest(sample) for sample in samples]),
+    records = [[sample, *(rerecorded(rng, sample) for _ in range(COPIES))] for sample in samples]
+    return {
+        "footprints": np.array([list(map(read_pair, copies)) for copies in records], np.float16),
+        "digests": np.array([[pair_digest(sample), pair_digest(without_outliers(sample))] for sample in samples]),
         "source": np.array([f"{dataset.name} {group}" for group in pairs.groups]),
         "weight": TOTAL_WEIGHT * pairs.weights / pairs.weights.sum(),
     }
 
 
-if __name__ == "__main__":
-    collections = [examples_of(Tuebingen()), examples_of(TextbookPairs())]
+def main(tiny: bool) -> None:
+    collections = list(map(examples_of, [VariedPairs(pairs=2)] if tiny else [Tuebingen(), TextbookPairs()]))
     table = {name: np.concatenate([one[name] for one in collections]) for name in collections[0]}
-    tidy_levels = np.array([assess(sample)[2] for sample in training_pairs(TIDY_PAIRS, 0)], np.float16)
-    np.savez_compressed(EXAMPLES, **table, tidy_levels=tidy_levels)
-    print(f"wrote {len(table['digest'])} examples to {EXAMPLES}")
+    if not tiny:
+        np.savez_compressed(EXAMPLES, **table, tidy=simulated("tidy", TIDY_PAIRS, 1).astype(np.float16))
+    print(f"read {len(table['source'])} examples")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs, and write nothing")
+    main(parser.parse_args().tiny)

@@ -1,42 +1,44 @@
-"""Train the 300 networks of `mosaic` in its batches, and the same networks one at a time. Prints the ratio."""
+"""Train the networks of `mosaic` as it does on a core, and with torch one at a time. Prints the ratio."""
 
+import argparse
 import time
+from collections.abc import Callable
 
 import numpy as np
 import torch
 
-import causalbench as cb
 from causalbench_datasets.pairs import VariedPairs
 from causalbench_mosaic import Mosaic
-from causalbench_mosaic.members import train_batch
+from causalbench_mosaic.batches import SMALLEST_SUBSET
+from causalbench_mosaic.networks import Lessons, Network, Shape, train
+from causalbench_mosaic.stack import Stack
 
-# One at a time, this many networks of each batch are timed, and the rest are counted at the same cost.
-TIMED_ALONE = 2
+
+def seconds(call: Callable[[int], object], steps: int) -> float:
+    call(1)  # The first call loads or compiles.
+    started = time.process_time()
+    call(steps)
+    return time.process_time() - started
 
 
-def main() -> None:
+def main(tiny: bool) -> None:
     torch.set_num_threads(1)
-    samples = VariedPairs(pairs=102).load(0, {}).data.samples
-    pairs, context = cb.Pairs(samples, labelled=np.ones(len(samples))), cb.Context(np.random.default_rng(0))
-    method = Mosaic()
-
-    def seconds(unit: cb.Unit, subsets: slice, steps: int = method.options.steps) -> float:
-        trains_on = unit.trains_on[subsets]
-        labels = np.array([np.isin(np.arange(len(pairs)), subset) for subset in trains_on], int)
-        started = time.process_time()
-        train_batch(pairs, cb.Unit(unit.inputs, trains_on, labels), steps, context)
-        return time.process_time() - started
-
-    units = method.split(pairs, [], context)
-    seconds(units[0], slice(None), steps=5)  # torch's first call is slow.
-    batched = alone = 0.0
-    for unit in units:
-        batched += seconds(unit, slice(None))
-        alone += len(unit.trains_on) * np.mean([seconds(unit, slice(one, one + 1)) for one in range(TIMED_ALONE)])
-    print(f"{method.options.networks} networks in batches: {batched:.1f} s")
-    print(f"one at a time, from {TIMED_ALONE} of each batch: {alone:.1f} s")
-    print(f"ratio: {alone / batched:.1f}")
+    options, rng = Mosaic().options, np.random.default_rng(0)
+    lessons, steps = Lessons(VariedPairs(pairs=102).load(0, {}).data.samples), 5 if tiny else options.steps
+    shapes = [Shape(depth, width, True) for depth in options.depths for width in options.widths]
+    sizes = rng.integers(SMALLEST_SUBSET, options.largest_subset, len(shapes), endpoint=True)
+    networks = [
+        Network(shape, lessons, rng.choice(102, size, replace=False), 0.01, rng)
+        for shape, size in zip(shapes, sizes, strict=True)
+    ]
+    alone = seconds(lambda steps: [Stack([one], "cpu").train(steps) for one in networks], steps)
+    compiled = seconds(lambda steps: train(networks, steps), steps)
+    print(f"{len(networks)} networks, one of each shape: {compiled:.2f} s")
+    print(f"with torch, one at a time: {alone:.2f} s")
+    print(f"ratio: {alone / max(compiled, 1e-6):.1f}")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
+    main(parser.parse_args().tiny)

@@ -12,10 +12,11 @@ from causalbench.data.case import Case
 from causalbench.data.pairs import Directions, Pairs
 from causalbench.data.series import Series
 from causalbench.errors import InputError
-from causalbench.notices import flag, listed, notice
+from causalbench.notices import counted, flag, listed, notice
 from causalbench.plugin.method import PairLearner
+from causalbench.toolkit.pairs.outliers import without_outliers
 from causalbench.toolkit.prepare.columns import signatures
-from causalbench.userdata.screening.pairs import SAME_COLUMN, find_doubt, follows_time
+from causalbench.userdata.screening.pairs import SAME_COLUMN, describe_coarseness, follows_time, why_undecidable
 
 if TYPE_CHECKING:
     from causalbench.engine.placement import Placement
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "mosaic-plus"
 LEAST_PROBABILITY = 0.6
 """A direction that the method finds less likely than this is undecided."""
+COMMON_CAUSE = "a common cause fits as well as either direction"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Verdict:
     probability: float | None = None
     reason: str | None = None
     """Why the pair was declined, or why its direction is undecided though it has a score."""
+    common_cause: float | None = None
+
+    @property
+    def caveat(self) -> str | None:
+        """What to keep in mind about a direction that was decided."""
+        return COMMON_CAUSE if not self.reason and _fits_as_well(self.common_cause) else None
 
 
 @naming_keywords
@@ -73,10 +81,12 @@ def orient(
     for verdict in verdicts:
         if verdict.reason:
             notice(verdict.reason if verdict.score is None else f"{verdict.source} is undecided: {verdict.reason}")
-    chances = [0.5 if verdict.probability is None else verdict.probability for verdict in verdicts]
+        elif verdict.caveat:
+            notice(f"{verdict.source}: {verdict.caveat}")
     return Directions(
         [verdict.score or 0.0 for verdict in verdicts],
-        probabilities=chances if any(verdict.probability is not None for verdict in verdicts) else None,
+        probabilities=_chances([verdict.probability for verdict in verdicts]),
+        common_cause=_chances([verdict.common_cause for verdict in verdicts]),
         names=[verdict.source for verdict in verdicts],
         details=reasons,
     )
@@ -122,13 +132,16 @@ def judge(
         except InputError as error:
             verdicts[source] = Verdict(source, reason=str(error))
             continue
-        standard = Series(pair.sample).standardized().trajectories[0]
-        doubt = find_doubt(standard)
-        verdicts[source] = Verdict(source, pair.names, 0.0, reason=doubt)
-        if doubt != SAME_COLUMN:
+        sample = without_outliers(pair.sample)
+        if outliers := len(pair.sample) - len(sample):
+            notice(f"{source}: left out {counted(outliers, 'row')} with an outlier in one column alone")
+        standard = Series(sample).standardized().trajectories[0]
+        reason = why_undecidable(standard)
+        verdicts[source] = Verdict(source, pair.names, 0.0, reason=reason)
+        if reason != SAME_COLUMN:
             first, second = signatures(standard.T)
             signs[source] = 1 if first <= second else -1
-            samples[source] = pair.sample[:, :: signs[source]]
+            samples[source] = sample[:, :: signs[source]]
             in_time += [source] * follows_time(standard)
     if all(verdict.score is None for verdict in verdicts.values()):
         reason, *others = (verdict.reason for verdict in verdicts.values())
@@ -147,17 +160,39 @@ def judge(
         found = solve(case, chosen, catalog, seed=seed, placement=placement, on_progress=on_progress)
         assert isinstance(found, Directions)
         for position, (source, sign) in enumerate(signs.items()):
-            chance = None if found.probabilities is None else float(found.probabilities[position])
-            verdicts[source] = replace(
+            chance, common_cause = (
+                None if values is None else float(values[position])
+                for values in (found.probabilities, found.common_cause)
+            )
+            verdict = replace(
                 verdicts[source],
                 score=sign * float(found.scores[position]),
                 probability=chance if chance is None or sign > 0 else 1 - chance,
-                reason=verdicts[source].reason or _too_close(chance),
+                common_cause=common_cause,
+            )
+            verdicts[source] = replace(
+                verdict, reason=verdict.reason or _too_close(verdict, samples[source][:, ::sign])
             )
     return list(verdicts.values())
 
 
-def _too_close(chance: float | None) -> str | None:
+def _too_close(verdict: Verdict, sample: np.ndarray) -> str | None:
+    """That the probability is near a half, and what may explain it."""
+    chance = verdict.probability
     if chance is None or (larger := max(chance, 1 - chance)) >= LEAST_PROBABILITY:
         return None
-    return f"the likelier direction has a probability of only {min(larger, LEAST_PROBABILITY - 0.01):.2f}"
+    remarks = [
+        f"the likelier direction has a probability of only {min(larger, LEAST_PROBABILITY - 0.01):.2f}",
+        describe_coarseness(sample, verdict.columns) or "the scatter is about as simple to explain either way",
+        COMMON_CAUSE if _fits_as_well(verdict.common_cause) else None,
+    ]
+    return "; ".join(filter(None, remarks))
+
+
+def _fits_as_well(common_cause: float | None) -> bool:
+    return common_cause is not None and common_cause >= 0.5
+
+
+def _chances(values: Sequence[float | None]) -> list[float] | None:
+    """A half for a pair that has none, or None if no pair has."""
+    return None if all(value is None for value in values) else [0.5 if value is None else value for value in values]

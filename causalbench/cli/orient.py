@@ -47,7 +47,7 @@ def orient(
         verdicts = judge(files, method, wanted, labelled, seed, dialect, placement, plugins or (), update)
     if as_json:
         for verdict in verdicts:
-            if verdict.reason:
+            if verdict.reason or verdict.caveat:
                 notify(f"warning: {': '.join(_describe(verdict))}")
         typer.echo(json.dumps({"pairs": [_record(verdict) for verdict in verdicts]}))
     else:
@@ -87,7 +87,8 @@ def _describe(verdict: Verdict) -> tuple[str, str]:
         chance = verdict.probability if verdict.score > 0 else 1 - verdict.probability
         words = next((words for least, words in _SURENESS if chance >= least), "a weak lean")
         sureness = f"probability {min(chance, 0.99):.2f}, {words}"
-    return f"{verdict.source}: {' -> '.join(_cause_first(verdict))}", f"score {abs(verdict.score):.3g} ({sureness})"
+    detail = f"score {abs(verdict.score):.3g} ({sureness})" + (f", but {verdict.caveat}" if verdict.caveat else "")
+    return f"{verdict.source}: {' -> '.join(_cause_first(verdict))}", detail
 
 
 def _cause_first(verdict: Verdict) -> tuple[str, str]:

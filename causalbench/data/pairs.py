@@ -80,11 +80,19 @@ class Pairs:
         return cls(np.split(record.arrays["values"], np.cumsum(record.arrays["lengths"])[:-1]), names, **known)
 
 
+def _as_chances(values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray | None:
+    chances = None if values is None else as_floats(values, name, shape)
+    if chances is not None and not ((chances >= 0) & (chances <= 1)).all():
+        raise InputError(f"{name} must lie between 0 and 1")
+    return chances
+
+
 class Directions:
     """One score a pair: positive if the first column is the cause, negative if the second is, 0 if undecided.
 
     A larger size means a surer call. `probabilities`, for methods that can give them, are the chances that the first
-    column is the cause. `details` holds plain facts about the fit.
+    column is the cause. `common_cause` is the chance of a common cause, if it is that or the likelier direction.
+    `details` holds plain facts about the fit.
     """
 
     def __init__(
@@ -92,6 +100,7 @@ class Directions:
         scores: Any,
         *,
         probabilities: Any = None,
+        common_cause: Any = None,
         names: Sequence[str] | None = None,
         details: Mapping[str, float | str] | None = None,
     ) -> None:
@@ -100,9 +109,8 @@ class Directions:
         if len(shape) != 1:
             raise InputError(f"scores must hold one number a pair, not have shape {shape}")
         require_finite(self.scores, "scores")
-        self.probabilities = None if probabilities is None else as_floats(probabilities, "probabilities", shape)
-        if self.probabilities is not None and not ((self.probabilities >= 0) & (self.probabilities <= 1)).all():
-            raise InputError("probabilities must lie between 0 and 1")
+        self.probabilities = _as_chances(probabilities, "probabilities", shape)
+        self.common_cause = _as_chances(common_cause, "common_cause", shape)
         self.names = as_names(names, shape[0], "pair")
         self.details = dict(details or {})
 
@@ -110,19 +118,20 @@ class Directions:
         return f"<Directions: {len(self.names)} pairs>"
 
     def table(self) -> "pd.DataFrame":
-        """One row a pair: which column is the cause, the score, the probability of that call, and any doubt."""
+        """One row a pair: which column is the cause, the score, the probability of that call, or why there is none."""
         import pandas as pd
 
         chances = np.full(len(self.names), np.nan) if self.probabilities is None else self.probabilities
-        doubts = [str(self.details.get(name, "")) for name in self.names]
-        decided = (self.scores != 0) & (np.array(doubts) == "")
+        reasons = [str(self.details.get(name, "")) for name in self.names]
+        decided = (self.scores != 0) & (np.array(reasons) == "")
         return pd.DataFrame(
             {
                 "pair": self.names,
                 "cause": np.where(decided, np.where(self.scores > 0, "first", "second"), "undecided"),
                 "score": self.scores,
                 "probability": np.where(decided, np.where(self.scores > 0, chances, 1 - chances), np.nan),
-                "doubt": doubts,
+                "common_cause": np.nan if self.common_cause is None else self.common_cause,
+                "reason": reasons,
             }
         )
 
@@ -135,7 +144,7 @@ class Directions:
 
     def replace(self, **changes: Any) -> "Directions":
         """Directions with these arguments of the constructor changed, and all else kept."""
-        fields = ("scores", "probabilities", "names", "details")
+        fields = ("scores", "probabilities", "common_cause", "names", "details")
         return Directions(**{name: getattr(self, name) for name in fields} | changes)
 
     def swapped(self, signs: np.ndarray) -> "Directions":

@@ -141,7 +141,8 @@ class Advance(_MethodTask):
         return returns.checked_result(result, data)
 
     def _predict(self, build: Callable[[], Any], pairs: Pairs, supervision: Supervision) -> Directions:
-        scores, chances = np.zeros(len(pairs)), np.full(len(pairs), 0.5)
+        scores = np.zeros(len(pairs))
+        chances = {name: np.full(len(pairs), 0.5) for name in ("probabilities", "common_cause")}
         answers = []
         folds = with_forgetting(supervision.folds(pairs.groups), supervision.protocol, build(), pairs)
         for number, fold in enumerate(folds):
@@ -152,10 +153,10 @@ class Advance(_MethodTask):
             answer = fresh.predict(self._own_copy(pairs, fresh), fold, stages, context)
             answers.append(answer := returns.checked_directions(answer, len(asked)))
             scores[asked] = answer.scores
-            if answer.probabilities is not None:
-                chances[asked] = answer.probabilities
-        complete = all(answer.probabilities is not None for answer in answers)
-        return Directions(scores, probabilities=chances if complete else None, details=_mean_details(answers))
+            chances = {name: values for name, values in chances.items() if getattr(answer, name) is not None}
+            for name, values in chances.items():
+                values[asked] = getattr(answer, name)
+        return Directions(scores, details=_mean_details(answers), **chances)
 
 
 def _mean_details(answers: Sequence[Directions]) -> dict[str, float | str]:

@@ -14,7 +14,7 @@ from causalbench_mosaic.tcl import MosaicTcl
 
 def train_mosaic_plus(
     file: ModelFile,
-    pairs: Annotated[int, typer.Option(min=10, max=1_000_000, help="Generated pairs to learn from.")] = 48_000,
+    pairs: Annotated[int, typer.Option(min=10, max=1_000_000, help="Generated pairs to learn from.")] = 100_000,
     seed: Seed = 0,
 ) -> None:
     """Rebuild the shipped network of mosaic-plus from generated pairs."""

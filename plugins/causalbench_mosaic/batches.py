@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 
@@ -10,11 +9,11 @@ import causalbench as cb
 
 CITATION = "Wu and Fukumizu, Causal Mosaic: cause-effect inference via nonlinear ICA and ensemble method, AISTATS 2020"
 REQUIRES = ("torch", "numba")
-BATCH_NETWORKS = 25
+FEWEST_UNITS, LARGEST_STACK = 8, 256
+"""Units come in eights, so that 2, 4 or 8 GPUs get equal work. The plan never depends on how many there are."""
 GPU_GAINS_FROM = math.inf
-"""Stacks this small are not known to train faster on a GPU, so only `--device cuda` sends them there."""
-DEPTHS, WIDTHS = (1, 2, 3, 4), (8, 16, 24)
-SMALLEST_SUBSET, LARGEST_SUBSET = 4, 32
+"""A core trains 300 networks in seconds and a GPU has not been timed, so only `--device cuda` sends them there."""
+SMALLEST_SUBSET = 4
 # A subset takes at most half of the labelled pairs, so that the rest can judge the network.
 FEWEST_LABELS = 2 * SMALLEST_SUBSET
 
@@ -27,28 +26,13 @@ def cause_first(sample: np.ndarray, label: float) -> np.ndarray:
     return np.ascontiguousarray(sample if label > 0 else sample[:, ::-1])
 
 
-def plan(pairs: cb.Pairs, networks: int, mlp: str, restarts: int, rng: np.random.Generator) -> list[cb.Unit]:
-    """Units that train `networks` networks on random subsets of the labelled pairs.
-
-    A batch has one shape for each restart. Shapes are dealt rather than drawn, so that every seed uses each as often.
-    """
+def plan(pairs: cb.Pairs, networks: int, restarts: int, largest_subset: int, rng: np.random.Generator) -> list[cb.Unit]:
+    """Units of equal size that train `networks` networks on random subsets of the labelled pairs."""
     labelled = np.flatnonzero(pairs.labelled)
-    sizes = rng.integers(SMALLEST_SUBSET, min(LARGEST_SUBSET, len(labelled) // 2), networks, endpoint=True)
+    sizes = rng.integers(SMALLEST_SUBSET, min(largest_subset, len(labelled) // 2), networks, endpoint=True)
     subsets = [sorted(rng.choice(labelled, size, replace=False).tolist()) for size in sizes]
-    kinds = {"full": [False], "asymmetric": [True], "mixed": [False, True]}[mlp]
-    shapes = list(product(DEPTHS, WIDTHS))
-    decks = [rng.permutation(shapes).tolist() for _ in range(restarts)]
-    return [
-        cb.Unit(
-            {
-                "shapes": [deck[batch // len(kinds) % len(deck)] for deck in decks],
-                "asymmetric": kinds[batch % len(kinds)],
-            },
-            trains_on=subsets[start : start + BATCH_NETWORKS],
-            gpu=True,
-        )
-        for batch, start in enumerate(range(0, networks, BATCH_NETWORKS))
-    ]
+    units = min(networks, FEWEST_UNITS * math.ceil(networks * restarts / (FEWEST_UNITS * LARGEST_STACK)))
+    return [cb.Unit({"first": first}, trains_on=subsets[first::units], gpu=True) for first in range(units)]
 
 
 def collected(parts: Sequence[cb.Part], output: str, pairs: cb.Pairs) -> np.ndarray:

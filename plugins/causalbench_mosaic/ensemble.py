@@ -1,10 +1,8 @@
 """`mosaic`: the poster's ensemble."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 import causalbench as cb
 from causalbench_mosaic.batches import (
@@ -16,6 +14,7 @@ from causalbench_mosaic.batches import (
     plan,
     too_few_labels,
 )
+from causalbench_mosaic.options import EnsembleOptions
 
 
 class Mosaic(cb.PairLearner):
@@ -41,42 +40,27 @@ class Mosaic(cb.PairLearner):
     gpu_by_unit = True
     gpu_gains_from = GPU_GAINS_FROM
 
-    class Options(cb.Options):
-        networks: int = Field(300, ge=1, le=100_000)
-        """The poster's N: how many subsets to train on."""
-        restarts: int = Field(1, ge=1, le=100)
-        """The poster's M: draws of depth, width and rate for each subset; the best classifier is kept."""
-        mlp: Literal["full", "asymmetric", "mixed"] = "asymmetric"
-        """In an asymmetric network, the first feature sees only the first input. `mixed` alternates by batch."""
-        rule: int = Field(1, ge=1, le=2)
-        """The inference rule; see `mosaic-tcl`."""
-        ica: Literal["pair", "training"] = "pair"
-        """Fit the linear ICA anew on each scored pair and order, or once on a network's training pairs."""
-        steps: int = Field(400, ge=1, le=1_000_000)
-        """Training steps, of 128 points each."""
-        training_threshold: float = Field(0.5, ge=0, lt=1)
-        """The poster's ThreT."""
-        validation_threshold: float = Field(0.5, ge=0, lt=1)
-        """The poster's ThreV."""
+    class Options(EnsembleOptions):
+        pass
 
     def decline(self, pairs: cb.Pairs) -> str | None:
         return too_few_labels(pairs.labelled.sum(), FEWEST_LABELS)
 
     def split(self, pairs: cb.Pairs, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
         options = self.options
-        return [] if stages else plan(pairs, options.networks, options.mlp, options.restarts, context.rng)
+        return [] if stages else plan(pairs, options.networks, options.restarts, options.largest_subset, context.rng)
 
     def work(self, pairs: cb.Pairs, unit: cb.Unit, context: cb.Context) -> Mapping[str, np.ndarray]:
         from causalbench_mosaic.members import judge_batch
 
-        return judge_batch(pairs, unit, self.options.steps, self.options.rule, context, self.options.ica)
+        return judge_batch(pairs, unit, self.options, context)
 
     def predict(
         self, pairs: cb.Pairs, fold: cb.Fold, stages: Sequence[Sequence[cb.Part]], context: cb.Context
     ) -> cb.Directions:
         (parts,) = stages
         directions = np.sign(collected(parts, "margins", pairs))
-        independence = collected(parts, "independence", pairs)
+        independence = collected(parts, "independence", pairs) if self.options.weighted else np.ones(directions.shape)
         trained = np.zeros(directions.shape, bool)
         for row, subset in zip(trained, (subset for part in parts for subset in part.trains_on), strict=True):
             row[list(subset)] = True

@@ -1,38 +1,66 @@
 """Weighing a pair's evidence by what it was worth on real pairs of known direction.
 
-P(first is the cause) = P(real) · σ(what real pairs taught) + P(tidy) · σ(prior)
+P(first is the cause) = t · σ(network / 2) + (1 − t) · σ((a · asinh(network) + b · vote) · (1 + fineness) / 2)
 
-P(real) says whether the pair looks like the real examples or like tidy generated ones, from features that carry no
-direction. The examples are shipped as evidence, not as fitted weights, so that a benchmark can refit without any.
+Here t = fineness · P(tidy), so the network decides alone on pairs that look like the tidy generated ones. The vote is
+that of the classical rules. They tend to name the coarser column, so the part that the recording explains is taken out.
+Some of it remains, which is why the log odds of a coarse pair are halved.
+The examples are shipped as footprints, not as fitted weights, so that a benchmark can refit without any.
 """
 
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logsumexp
 
-from causalbench_mosaic.evidence import Evidence, rows_of
-from causalbench_mosaic.footprints import DISTINCT, FEW_ROWS, MONOTONY, NOISE_SIZE, SCALED_ENTROPY
+from causalbench_mosaic.footprints import CLASSICAL_MISFITS, HEAPS, RECORDING
+from causalbench_mosaic.prior import encoded, log_odds, shipped_model
 
 EXAMPLES = Path(__file__).with_name("examples.npz")
-LOOKS = [FEW_ROWS, DISTINCT, NOISE_SIZE, MONOTONY]
-"""The footprints on which the worth of the votes may depend."""
-# Prior standard deviations of the coefficients. The votes' mean is free to count for much, and each detail for little.
-CONSENSUS, PRIOR, VOTE, BY_LOOK, CONTRAST = 1.0, 0.5, 0.5, 0.3, 0.08
-INTERCEPT, LEVEL = 3.0, 0.3
+COARSE = (0.25, 0.06, 0.06)
+"""A pair's fineness falls from 1 without ties to 0 where so much of a column is its commonest, lowest or highest
+value. A heap at an end counts for more, because it also cuts the range short."""
+RERECORDED_WEIGHT = 0.25
+"""The part of an example's weight that goes to its copies with other ways of recording."""
 ODDS_OF_REAL = 4
 """Before it is seen, a user's pair is taken to be real rather than tidy at these odds."""
-CALIBRATION_FOLDS = 5
+TRUST_IF_TIDY = 0.5
+"""The network's log odds are calibrated on its own generator, and even a tidy pair comes from another."""
+# Prior standard deviations of the coefficients. The network's is 1.
+VOTE, INTERCEPT, LEVEL = 3.0, 3.0, 0.3
 NEWTON_STEPS, TOLERANCE = 30, 1e-4
 
 
+class Evidence(NamedTuple):
+    """One row a pair. A swap of columns negates `network` and `contrasts`, and leaves the rest alone."""
+
+    network: np.ndarray
+    common_cause: np.ndarray
+    contrasts: np.ndarray
+    levels: np.ndarray
+    fineness: np.ndarray
+
+    @classmethod
+    def of(cls, prints: np.ndarray) -> "Evidence":
+        contrasts, levels = encoded(shipped_model(), prints)
+        fineness = 1 - np.minimum(prints[:, :, HEAPS] ** 2 / COARSE, 1).max(axis=(1, 2))
+        return cls(*log_odds(shipped_model(), contrasts, levels), contrasts, levels, fineness)
+
+    def rows(self, chosen: np.ndarray) -> "Evidence":
+        return Evidence(*(array[chosen] for array in self))
+
+
 @cache
-def shipped_examples() -> tuple[Evidence, np.ndarray]:
-    """Real cause-first pairs' evidence with their `digest`, `source` and `weight`; and the levels of tidy pairs."""
+def shipped_examples() -> dict[str, np.ndarray]:
+    """Real cause-first pairs, and the footprints of `tidy` generated ones.
+
+    Each real pair has a `source`, a `weight`, `digests` with and without its outliers, and `footprints` as it was
+    recorded and then for each copy.
+    """
     with np.load(EXAMPLES) as arrays:
-        table = {name: array.astype(float) if array.dtype.kind == "f" else array for name, array in arrays.items()}
-    return table, table.pop("tidy_levels")
+        return {name: array.astype(float) if array.dtype.kind == "f" else array for name, array in arrays.items()}
 
 
 def logistic_fit(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -49,63 +77,59 @@ def logistic_fit(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return coefficients
 
 
-def _votes(evidence: Evidence) -> np.ndarray:
-    """Scores that are each a rule of their own. The last two favour the cause with fewer values, and lower entropy."""
-    simple = -evidence["contrasts"][:, [DISTINCT, SCALED_ENTROPY]]
-    return np.column_stack([evidence["prior"], evidence["classical"], simple])
-
-
 def _appearance(levels: np.ndarray) -> np.ndarray:
     return np.column_stack([np.full(len(levels), INTERCEPT), LEVEL * levels])
 
 
-class Weighing:
-    """The two regressions, fitted to some examples."""
+def _recording(evidence: Evidence) -> np.ndarray:
+    """How much coarser the first column is than the second, and roughly whether it is."""
+    contrasts = evidence.contrasts[:, :RECORDING]
+    return np.hstack([contrasts, np.tanh(2 * contrasts)])
 
-    def __init__(self, examples: Evidence, tidy_levels: np.ndarray) -> None:
-        weights, looks = examples["weight"], examples["levels"][:, LOOKS]
-        self._typical_votes = np.median(np.abs(_votes(examples)), axis=0)
-        self._usual_looks, self._spread_of_looks = looks.mean(axis=0), looks.std(axis=0)
-        self._for_direction = logistic_fit(self._design(examples), weights)
+
+class Weighing:
+    """The regressions. `examples` has each real pair as it was recorded, followed by its copies."""
+
+    def __init__(self, examples: Evidence, weights: np.ndarray, tidy: Evidence) -> None:
+        copies = len(examples.network) // len(weights) - 1
+        originals = examples.rows(np.arange(len(weights)) * (1 + copies))
+        self._typical_misfits = np.median(np.abs(originals.contrasts[:, CLASSICAL_MISFITS]), axis=0)
+        # The copies' recording has nothing to do with their direction, so what it predicts of their vote is bias.
+        rerecorded = examples.rows(np.arange(len(examples.network)) % (1 + copies) > 0)
+        self._bias = np.linalg.lstsq(_recording(rerecorded), self.votes(rerecorded).mean(axis=1))[0]
         self._for_realism = logistic_fit(
-            np.vstack([_appearance(examples["levels"]), -_appearance(tidy_levels)]),
-            np.append(weights, np.full(len(tidy_levels), weights.sum() / len(tidy_levels))),
+            np.vstack([_appearance(originals.levels), -_appearance(tidy.levels)]),
+            np.append(weights, np.full(len(tidy.levels), weights.sum() / len(tidy.levels))),
         )
+        shares = [1 - RERECORDED_WEIGHT, *[RERECORDED_WEIGHT / copies] * copies]
+        self._for_direction = logistic_fit(self._design(examples), np.outer(weights, shares).ravel())
 
     def votes(self, evidence: Evidence) -> np.ndarray:
-        """On one scale, and bounded so that no single rule can overrule the rest."""
-        return 2 * np.tanh(_votes(evidence) / self._typical_votes / 2)
+        """Each classical rule's, on one scale, and bounded so that none can overrule the rest."""
+        return -np.tanh(evidence.contrasts[:, CLASSICAL_MISFITS] / self._typical_misfits / 2)
 
     def _design(self, evidence: Evidence) -> np.ndarray:
-        votes = self.votes(evidence)
-        consensus = votes.mean(axis=1, keepdims=True)
-        looks = (evidence["levels"][:, LOOKS] - self._usual_looks) / self._spread_of_looks
-        details = [VOTE * votes, BY_LOOK * consensus * looks, CONTRAST * evidence["contrasts"]]
-        return np.hstack([CONSENSUS * consensus, PRIOR * votes[:, :1], *details])
+        vote = self.votes(evidence).mean(axis=1) - np.vecdot(_recording(evidence), self._bias)
+        return np.column_stack([np.arcsinh(evidence.network), VOTE * vote])
 
     def log_odds(self, evidence: Evidence) -> np.ndarray:
-        real = (_appearance(evidence["levels"]) * self._for_realism).sum(axis=1) + np.log(ODDS_OF_REAL)
-        taught, prior = (self._design(evidence) * self._for_direction).sum(axis=1), evidence["prior"]
-        first, second = (
-            np.logaddexp(log_expit(real) + log_expit(sign * taught), log_expit(-real) + log_expit(sign * prior))
-            for sign in (1, -1)
-        )
+        real = np.vecdot(_appearance(evidence.levels), self._for_realism) + np.log(ODDS_OF_REAL)
+        tidy = evidence.fineness * expit(-real)
+        taught = np.vecdot(self._design(evidence), self._for_direction) * (1 + evidence.fineness) / 2
+        odds = np.array([TRUST_IF_TIDY * evidence.network, taught])
+        first, second = (logsumexp(log_expit(sign * odds), axis=0, b=[tidy, 1 - tidy]) for sign in (1, -1))
         return first - second
 
 
-def calibration(examples: Evidence, tidy_levels: np.ndarray) -> float:
-    """The factor on the log odds that suits sources which the regressions did not see."""
-    blocks = np.unique(examples["source"], return_inverse=True)[1] % CALIBRATION_FOLDS
-    odds = np.empty(len(blocks))
-    for block in range(CALIBRATION_FOLDS):
-        held_out = blocks == block
-        odds[held_out] = Weighing(rows_of(examples, ~held_out), tidy_levels).log_odds(rows_of(examples, held_out))
-    return float(logistic_fit(odds[:, None], examples["weight"])[0])
+@cache
+def _shipped_evidence() -> tuple[Evidence, Evidence]:
+    examples = shipped_examples()
+    return Evidence.of(np.concatenate(examples["footprints"])), Evidence.of(examples["tidy"])
 
 
 @lru_cache(maxsize=256)
-def fitted_without(forget: frozenset[str]) -> tuple[Weighing, float]:
-    """The weighing and its calibration, from all shipped examples but those with these digests."""
-    examples, tidy_levels = shipped_examples()
-    kept = rows_of(examples, ~np.isin(examples["digest"], list(forget)))
-    return Weighing(kept, tidy_levels), calibration(kept, tidy_levels)
+def fitted_without(forget: frozenset[str]) -> Weighing:
+    """From all shipped examples but those with these digests."""
+    examples, (real, tidy) = shipped_examples(), _shipped_evidence()
+    kept = ~np.isin(examples["digests"], list(forget)).any(axis=1)
+    return Weighing(real.rows(kept.repeat(examples["footprints"].shape[1])), examples["weight"][kept], tidy)

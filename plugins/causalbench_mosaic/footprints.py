@@ -1,67 +1,88 @@
 """What a direction leaves in the data: how well the classical causal models fit if one column is the cause."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from causalbench.toolkit.pairs.columns import standardized
-from causalbench_mosaic.distributions import TINY, Variable, co_movement, correlation, dependence, ties, untied
+from causalbench.toolkit.pairs.columns import thinned
+from causalbench.toolkit.pairs.outliers import without_outliers
+from causalbench_mosaic.column import Column
+from causalbench_mosaic.distributions import TINY, Summary, Variable, centred, co_movement, correlation, dependence
 
-MAX_ROWS = 1000
+MAX_ROWS, MOST_DRAWS = 1000, 4
 PENALTIES = np.logspace(-3, 3, 13)[:, None]
 WARP_KNOTS = np.linspace(0.05, 0.95, 7)
+WARP_UPDATES = 15
 
-# Places in a row of footprints: 1 / √rows, the share of distinct values, the additive noise's size, the location-scale
-# model's entropy, and how nearly the normal scores' trend goes one way.
-FEW_ROWS, DISTINCT, NOISE_SIZE, SCALED_ENTROPY, MONOTONY = 0, 1, 40, 45, 107
+# Places in a row of footprints.
+HEAPS = slice(3, 6)
+"""The square roots of the shares of rows that repeat the column's commonest, lowest and highest value."""
+RECORDING = 6
+"""So many come first, and say only how the column was recorded."""
+_AS_GIVEN, _AS_RANKS, _UNWARPED = 43, 79, 115
+_ERROR_BY_RANGE, _ABSOLUTE_ERROR, _SCALED_ENTROPY, _SCALED_DEPENDENCE = 1, 2, 7, 23
+CLASSICAL_MISFITS = [
+    *(start + _ERROR_BY_RANGE for start in (_AS_GIVEN, _UNWARPED)),
+    *(start + _SCALED_ENTROPY for start in (_AS_GIVEN, _AS_RANKS, _UNWARPED)),
+    *(start + _SCALED_DEPENDENCE for start in (_AS_GIVEN, _UNWARPED)),
+    _AS_RANKS + _ABSOLUTE_ERROR,
+]
+"""What RECI, LOCI, GRCI and QCCD would read, in that order. Each is lower in the direction that its rule prefers."""
 
 
 class Smoother:
     """Penalised regression on one variable, with the penalty chosen by generalised cross-validation."""
 
     def __init__(self, values: np.ndarray, ranks: np.ndarray) -> None:
-        count = len(values)
         # Halfway between values and ranks, the bumps follow the data and still reach into the tails.
-        position = (np.interp(values, [values.min(), values.max()], [0, 1]) + ranks) / 2
-        bumps = [
-            weight * np.exp(-0.5 * ((position - np.linspace(0, 1, size)[:, None]) * (size - 1) / 1.2) ** 2)
-            for size, weight in ((6, 1), (16, 0.25))
-        ]
-        design = np.vstack([3 * values, *bumps])
-        design -= design.mean(axis=1, keepdims=True)
-        strengths, directions = np.linalg.eigh(design @ design.T)
-        useful = strengths > 1e-6
-        self.basis = (directions[:, useful] / np.sqrt(strengths[useful])).T @ design
-        self.shrinkages = strengths[useful] / (strengths[useful] + PENALTIES)
+        position = ((values - values.min(axis=1, keepdims=True)) / np.ptp(values, axis=1, keepdims=True) + ranks) / 2
+        position = position[:, None].astype(np.float32)
+        bumps = []
+        for count, weight in ((6, 1), (16, 0.25)):
+            distances = (position * (count - 1) - np.arange(count, dtype=np.float32)[:, None]) / 1.2
+            bumps.append(weight * np.exp(-0.5 * np.minimum(distances**2, 50)))
+        design = centred(np.concatenate([3 * values[:, None], *bumps], axis=1))
+        strengths, directions = np.linalg.eigh(design @ design.mT)
+        strengths = np.maximum(strengths, 1e-6)[:, None]
+        self.basis = (directions / np.sqrt(strengths)).mT @ design
+        self.shrinkages = strengths / (strengths + PENALTIES)
         # Counting each degree of freedom 1.4 times is the usual guard against undersmoothing.
-        self.spare = np.maximum(count - 1.4 * (1 + self.shrinkages.sum(axis=1)), 1)
+        self.spare = np.maximum(values.shape[1] - 1.4 * (1 + self.shrinkages.sum(axis=2)), 1)
 
-    def fit(self, target: np.ndarray) -> tuple[np.ndarray, float]:
+    def fit(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The fitted values, and the degrees of freedom they took."""
-        centred = target - target.mean()
-        loadings = self.basis @ centred
-        errors = centred @ centred - (self.shrinkages * (2 - self.shrinkages)) @ loadings**2
-        shrinkage = self.shrinkages[np.argmin(errors / self.spare**2)]
-        return target.mean() + (shrinkage * loadings) @ self.basis, float(shrinkage.sum())
+        deviations = centred(target)
+        loadings = self.basis @ deviations[:, :, None]
+        explained = (self.shrinkages * (2 - self.shrinkages)) @ loadings**2
+        errors = np.vecdot(deviations, deviations)[:, None] - explained[:, :, 0]
+        shrinkage = self.shrinkages[np.arange(len(target)), np.argmin(errors / self.spare**2, axis=1)]
+        fitted = ((shrinkage[:, None] * loadings.mT) @ self.basis)[:, 0]
+        return target.mean(axis=1, keepdims=True) + fitted, shrinkage.sum(axis=1)
 
 
-def _noise_model(cause: Variable, smoother: Smoother, effect: np.ndarray, log_slope: float) -> list[float]:
-    """Fit additive and location-scale noise to a transformed effect; `log_slope` is the transform's mean."""
+def _noise_model(cause: Variable, smoother: Smoother, effect: np.ndarray, log_slope: np.ndarray | float) -> Summary:
+    """Fit additive and location-scale noise to a transformed effect; `log_slope` is the transform's mean.
+
+    Rows are in the order of the cause.
+    """
     mean, freedom = smoother.fit(effect)
     residual = Variable(effect - mean)
     sizes = np.abs(residual.values)
-    log_scale, scale_freedom = smoother.fit(np.log(sizes + 0.3 * sizes.mean() + TINY))
+    log_scale, scale_freedom = smoother.fit(np.log(sizes + 0.3 * sizes.mean(axis=1, keepdims=True) + TINY))
     scaled = Variable(residual.values * np.exp(-log_scale))
 
     # Entropy of the cause plus that of the noise, in the data's own units: lower is a likelier model.
-    base = cause.entropy + np.log(residual.spread) - log_slope
-    scaled_base = base + log_scale.mean() + np.log(scaled.spread)
+    log_noise = np.log(residual.spread + 1e-3)
+    base = cause.entropy + log_noise - log_slope
+    scaled_base = base + log_scale.mean(axis=1) + np.log(scaled.spread + 1e-3)
 
-    order = np.argsort(cause.ranks)
-    stations = np.linspace(0, len(order) - 1, 17).round().astype(int)
-    rises, runs = np.diff(mean[order[stations]]), np.diff(cause.sorted[stations]) + TINY
+    stations = np.linspace(0, cause.rows - 1, 17).round().astype(int)
+    rises, runs = np.diff(mean[:, stations]), np.diff(cause.sorted[:, stations]) + 1e-3
     steepness = np.log(np.abs(rises) / runs + 0.02)
-    local_scale = log_scale[order[(stations[1:] + stations[:-1]) // 2]]
     return [
-        np.log(residual.spread),
+        log_noise,
+        log_noise - np.log(np.ptp(effect, axis=1)),
+        log_noise + np.log(sizes.mean(axis=1) + 1e-3),
         np.log1p(freedom),
         np.log1p(scale_freedom),
         base + residual.entropy,
@@ -73,81 +94,72 @@ def _noise_model(cause: Variable, smoother: Smoother, effect: np.ndarray, log_sl
         *scaled.moments(),
         *dependence(cause, residual),
         *dependence(cause, scaled),
-        log_scale.std(),
+        log_scale.std(axis=1),
         correlation(log_scale, mean),
-        correlation(log_scale[order], cause.surprise),
-        correlation(local_scale, steepness),
+        correlation(log_scale, cause.surprise),
+        correlation(log_scale[:, (stations[1:] + stations[:-1]) // 2], steepness),
         correlation(steepness, np.log(runs)),
-        steepness.mean(),
-        steepness.std(),
-        abs(rises.sum()) / (np.abs(rises).sum() + TINY),
+        steepness.mean(axis=1),
+        steepness.std(axis=1),
+        np.abs(rises.sum(axis=1)) / (np.abs(rises).sum(axis=1) + 1e-3),
     ]
 
 
-def unwarped(smoother: Smoother, effect: Variable) -> tuple[np.ndarray, float]:
+def unwarped(smoother: Smoother, effect: Variable) -> tuple[np.ndarray, np.ndarray]:
     """The increasing transform of the effect that best fits additive Gaussian noise, and its mean log slope."""
-    knots = effect.quantiles(*WARP_KNOTS)
-    widths = np.gradient(knots)[:, None] + 0.02
-    steps = np.tanh((effect.values - knots[:, None]) / widths)
-    softness = np.sqrt(1 + effect.values**2)
-    pieces = np.vstack([effect.values, softness + effect.values, effect.values - softness, steps])
-    slopes = np.vstack(
-        [np.ones_like(softness), 1 + effect.values / softness, 1 - effect.values / softness, (1 - steps**2) / widths]
+    values, knots = effect.values[:, None], effect.quantiles(*WARP_KNOTS)
+    widths = np.gradient(knots, axis=1)[:, :, None] + 0.02
+    steps = np.tanh(((values - knots[:, :, None]) / widths).astype(np.float32))
+    softness = np.sqrt(1 + values**2)
+    pieces = centred(np.concatenate([values, softness + values, values - softness, steps], axis=1))
+    slopes = np.concatenate(
+        [np.ones_like(values), 1 + values / softness, 1 - values / softness, (1 - steps**2) / widths], axis=1
     )
-    count = len(softness)
-    pieces -= pieces.mean(axis=1, keepdims=True)
-    explained = (pieces @ smoother.basis.T) * smoother.shrinkages[len(PENALTIES) // 3]
-    unexplained = pieces - explained @ smoother.basis
-    errors = unexplained @ unexplained.T / count + TINY * np.eye(len(pieces))
+    loadings, shrinkage = pieces @ smoother.basis.mT, smoother.shrinkages[:, None, len(PENALTIES) // 3]
+    errors = (pieces @ pieces.mT - (loadings * shrinkage * (2 - shrinkage)) @ loadings.mT) / effect.rows
+    errors += 1e-7 * np.eye(pieces.shape[1])
     raising, lowering = np.maximum(errors, 0), np.maximum(-errors, 0)
 
     # Multiplicative updates of the concave likelihood −a·errors·a / 2 + mean log(a·slopes) keep every weight positive.
-    weights = np.r_[1, np.full(len(pieces) - 1, 0.1)]
-    weights /= np.sqrt(weights @ errors @ weights)
-    for _ in range(25):
-        pull = slopes @ (1 / (weights @ slopes)) / count
-        weights *= np.sqrt((pull + lowering @ weights) / (raising @ weights))
-        weights /= np.sqrt(weights @ errors @ weights)
-    transformed = weights @ pieces
-    spread = transformed.std()
-    return transformed / spread, float(np.log(weights @ slopes / spread).mean())
+    weights = np.tile(np.r_[1, np.full(pieces.shape[1] - 1, 0.1)], (len(pieces), 1, 1))
+    for _ in range(WARP_UPDATES):
+        weights /= np.sqrt(weights @ errors @ weights.mT)
+        pull = (1 / (weights @ slopes)) @ slopes.mT / effect.rows
+        weights *= np.sqrt((pull + weights @ lowering) / (weights @ raising))
+    transformed = (weights @ pieces)[:, 0]
+    spread = transformed.std(axis=1, keepdims=True)
+    return transformed / spread, np.log((weights @ slopes)[:, 0] / spread).mean(axis=1)
 
 
-def _directed(values: np.ndarray, cause: Variable, effect: Variable) -> list[float]:
-    # Tied values share one rank here, so that the regression cannot fit the jitter.
-    ordered = np.sort(values)
-    ranks = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(values))
-    smoother = Smoother(values, ranks)
+def footprints(samples: Sequence[np.ndarray]) -> np.ndarray:
+    """(samples, 2, features) for samples of one length: a row for each column as the cause."""
+    columns = [Column.read(column) for sample in samples for column in sample.T]
+    values, ranks, steps, coarseness = map(np.array, zip(*columns, strict=True))
+    as_cause, as_effect = values + steps[:, None] * np.random.default_rng(0).uniform(-0.5, 0.5, (2, 1, values.shape[1]))
+    partners, order = np.arange(len(columns)) ^ 1, np.argsort(as_cause)
+    cause, effect = (Variable(np.take_along_axis(one, order, axis=1)) for one in (as_cause, as_effect[partners]))
+    # The regression sees the ties, so that it cannot fit the jitter.
+    smoother = Smoother(*(np.take_along_axis(one, order, axis=1) for one in (values, ranks)))
     slope = correlation(cause.values, effect.values)
-    linear = Variable(effect.values - slope * cause.values)
-    return [
-        1 / np.sqrt(len(values)),
-        *ties(values),
+    linear = Variable(effect.values - slope[:, None] * cause.values)
+    summary = [
+        *coarseness.T,
+        np.full(len(columns), cause.rows**-0.5),
         *cause.outline(),
         slope,
-        np.log(linear.spread),
-        cause.entropy + linear.entropy + np.log(linear.spread),
+        np.log(linear.spread + 1e-3),
+        cause.entropy + linear.entropy + np.log(linear.spread + 1e-3),
         *dependence(cause, linear),
-        *co_movement(cause, effect)[:4, :4][np.triu_indices(4)],
+        *co_movement(cause, effect)[:, *np.triu_indices(4)].T,
         *_noise_model(cause, smoother, effect.values, 0),
         *_noise_model(cause, smoother, effect.normal_scores, np.log(2 * np.pi * np.e) / 2 - effect.entropy),
         *_noise_model(cause, smoother, *unwarped(smoother, effect)),
     ]
+    return np.stack(summary, axis=1).reshape(len(samples), 2, -1)
 
 
-def upright(sample: np.ndarray) -> np.ndarray:
-    """Standardised, and each column turned to have its longer tail on the right, so units and signs do not matter."""
-    columns = [standardized(column) for column in sample.T]
-    return np.column_stack([column if (column**2 * column).sum() >= 0 else -column for column in columns])
-
-
-def footprints(sample: np.ndarray) -> np.ndarray:
-    """(2, features): one row for each column as the cause. Swapping the columns swaps the rows exactly."""
-    columns = list(upright(sample).T.copy())
-    as_cause, as_effect = np.random.default_rng(0).uniform(-0.5, 0.5, (2, len(sample)))
-    return np.array(
-        [
-            _directed(cause, Variable(untied(cause, as_cause)), Variable(untied(effect, as_effect)))
-            for cause, effect in (columns, columns[::-1])
-        ]
-    )
+def read_pair(sample: np.ndarray) -> np.ndarray:
+    """The (2, features) footprints of any pair. A long one is read as several subsamples, and these are averaged."""
+    sample = without_outliers(sample)
+    draws = 1 if len(sample) <= MAX_ROWS else min(2 * len(sample) // MAX_ROWS, MOST_DRAWS)
+    return np.mean([footprints([thinned(sample, MAX_ROWS, draw)])[0] for draw in range(draws)], axis=0)

@@ -1,30 +1,29 @@
 """Training the shipped model of `mosaic-plus` on generated pairs."""
 
-from itertools import chain
-
 import numpy as np
 import torch
 
 from causalbench.nn import StackedMLP
-from causalbench.toolkit.pairs.generator import training_pairs
-from causalbench.toolkit.pairs.messy import messy_training_pairs
-from causalbench_mosaic.footprints import footprints
 from causalbench_mosaic.prior import Model, encoded
+from causalbench_mosaic.simulation import GENERATORS, simulated
 
 MEMBERS, WIDTH = 4, 64
-EPOCHS, BATCH = 20, 128
-RATE, WEIGHT_DECAY, DROPOUT = 3e-3, 0.2, 0.1
+EPOCHS, BATCH = 20, 256
+RATE, WEIGHT_DECAY, DROPOUT = 5e-3, 0.2, 0.1
 
 
 def train(pairs: int, seed: int) -> Model:
-    """Half of the pairs are tidy and half messy."""
-    samples = chain(training_pairs(pairs // 2, seed), messy_training_pairs(pairs - pairs // 2, seed))
-    prints = np.array([footprints(sample) for sample in samples], np.float32)
-    return fit(prints, np.random.default_rng(seed))
+    prints = {kind: simulated(kind, round(share * pairs), seed) for kind, (_, share) in GENERATORS.items()}
+    uncaused = prints.pop("uncaused")
+    return fit(np.concatenate([*prints.values()]), uncaused, np.random.default_rng(seed))
 
 
-def fit(prints: np.ndarray, rng: np.random.Generator) -> Model:
-    """Fit to the footprints of cause-first pairs. The networks' form makes the swapped pairs redundant."""
+def fit(caused: np.ndarray, uncaused: np.ndarray, rng: np.random.Generator) -> Model:
+    """Fit to the footprints of cause-first pairs, and of pairs in which neither column is the cause.
+
+    A network gives the log odds of one direction against neither. It reads both orders, so no pair needs swapping.
+    """
+    prints = np.concatenate([caused, uncaused])
     sums = prints.sum(axis=1)
     model = {
         "contrast_scale": np.abs(prints[:, 0] - prints[:, 1]).mean(axis=0) + 1e-3,
@@ -32,6 +31,8 @@ def fit(prints: np.ndarray, rng: np.random.Generator) -> Model:
         "level_scale": sums.std(axis=0) + 1e-3,
     }
     contrasts, levels = encoded(model, prints)
+    # Taking the explanations' shares out of the networks leaves odds for which all three are equally likely at first.
+    neither = torch.full((MEMBERS, BATCH, 1), np.log(2 * len(uncaused) / len(caused)))
     networks = StackedMLP(MEMBERS, [2 * contrasts.shape[1], WIDTH, WIDTH, 1], rng, torch.nn.functional.silu)
     steps = max(1, EPOCHS * len(prints) // BATCH)
     optimizer = torch.optim.AdamW(networks.parameters(), RATE, weight_decay=WEIGHT_DECAY, fused=True)
@@ -41,9 +42,10 @@ def fit(prints: np.ndarray, rng: np.random.Generator) -> Model:
         kept = (rng.random((BATCH, contrasts.shape[1]), np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
         contrast, level = contrasts[rows] * kept, levels[rows] * kept
         both_orders = torch.from_numpy(np.block([[contrast, level], [-contrast, level]]))
-        forward, backward = networks(both_orders).chunk(2, dim=1)
+        logits = torch.cat([*networks(both_orders).chunk(2, dim=1), neither], dim=2)
+        truth = torch.from_numpy(np.where(rows < len(caused), 0, 2)).expand(MEMBERS, -1)
         optimizer.zero_grad()
-        (torch.nn.functional.softplus(backward - forward).sum() / BATCH).backward()
+        torch.nn.functional.cross_entropy(logits.mT, truth).backward()
         optimizer.step()
         schedule.step()
 

@@ -7,8 +7,12 @@ from causalbench_mosaic.unmixing import distance_correlation
 SCORED_ROWS = 500
 
 
-def independence(components: np.ndarray) -> float:
+def independence(components: np.ndarray, measure: str = "values") -> float:
     """The poster's dindep, of (2, n) components."""
+    if measure == "ranks":
+        from scipy.stats import rankdata
+
+        components = rankdata(components, axis=1)
     return 1 - distance_correlation(components[0], components[1])
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 import causalbench as cb
 from causalbench.toolkit.pairs.columns import thinned
-from causalbench_mosaic.networks import Lessons, Networks, Shape
+from causalbench_mosaic.networks import Lessons, Network, Shape, train
 from causalbench_mosaic.rules import SCORED_ROWS, rule_1, rule_2
 from causalbench_mosaic.unmixing import unmixing_matrix
 
 RATE = 0.01
-# Some starts end in a poor minimum. A stack of a few costs little more than one network.
+# Some starts end in a poor minimum.
 RESTARTS = 6
 # In standard deviations. Much further out, the single precision of the network overflows.
 FARTHEST = 1e12
@@ -35,10 +35,10 @@ class SharedModel:
         # Shrinking the correlation a little keeps exactly collinear columns invertible.
         correlation = np.corrcoef(pooled.T)[0, 1] * (1 - 1e-9)
         self.whitening = np.linalg.inv(np.linalg.cholesky([[1, correlation], [correlation, 1]]))
-        lessons = Lessons([self._whitened(sample) for sample in aligned], [range(len(aligned))] * RESTARTS, device)
-        self.network = Networks(shape, lessons, rng)
-        self.network.train(np.full(RESTARTS, RATE), steps, rng)
-        self.network.keep(self.network.classification_accuracy(rng).argmax(axis=0, keepdims=True))
+        lessons = Lessons([self._whitened(sample) for sample in aligned])
+        restarts = [Network(shape, lessons, np.arange(len(aligned)), RATE, rng) for _ in range(RESTARTS)]
+        train(restarts, steps, device)
+        self.network = max(restarts, key=lambda network: network.recall(rng)[0])
         self.unmixing = unmixing_matrix(np.hstack([self._features(thinned(one, SCORED_ROWS)) for one in aligned]))
 
     def _whitened(self, sample: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ class SharedModel:
         return np.ascontiguousarray(scaled) @ self.whitening.T
 
     def _features(self, sample: np.ndarray) -> np.ndarray:
-        return self.network.features(self._whitened(sample))[0]
+        return self.network.features(self._whitened(sample))
 
     def components(self, sample: np.ndarray) -> np.ndarray:
         """The (2, n) estimates of the sources' sufficient statistics, if the sample's first column is the cause."""

@@ -8,6 +8,7 @@ ANGLES = np.radians(np.arange(90))
 COSINES, SINES = np.cos(ANGLES), np.sin(ANGLES)
 # Features are single precision, so a spread this far below their size, or a correlation this near 1, is rounding.
 DEGENERATE = 1e-10
+FIXED_POINT_STEPS = 5
 
 
 @compiled(fastmath=True)
@@ -55,6 +56,17 @@ def unmixing_matrix(features: np.ndarray) -> np.ndarray:
     best = contrasts.argmax()
     c, s = COSINES[best], SINES[best]
     return np.array([[c * a + s * b, s * d], [c * b - s * a, c * d]])
+
+
+def log_cosh_unmixing(features: np.ndarray) -> np.ndarray:
+    """That matrix after FastICA's symmetric fixed-point steps, with the contrast log cosh."""
+    matrix, centred = unmixing_matrix(features), features - features.mean(axis=1, keepdims=True)
+    for _ in range(FIXED_POINT_STEPS):
+        components = matrix @ centred
+        slopes = np.tanh(components)
+        left, _, right = np.linalg.svd(slopes @ components.T - np.diag((1 - slopes**2).sum(axis=1)))
+        matrix = left @ right @ matrix
+    return matrix
 
 
 @compiled(fastmath=True)

@@ -111,6 +111,34 @@ def test_a_probability_near_a_half_is_undecided_and_keeps_its_score(chance, caus
     assert ["probability of only 0.59" in str(one.message) for one in recwarn] == [True] * (cause == "undecided")
 
 
+@pytest.mark.parametrize(("value", "message"), [(-999, "read -999 as missing"), (57.3, "3 rows with an outlier")])
+def test_markers_and_outliers_count_as_missing_rows(value, message):
+    spoiled = pair(0)
+    spoiled[:3, 0] = value
+    with pytest.warns(UserWarning) as caught:
+        assert orient(spoiled).scores == orient(pair(0)[3:]).scores
+    assert message in str(caught[0].message)
+
+
+def test_an_extreme_that_both_columns_share_is_kept():
+    extreme = np.vstack([pair(0), [9, 9**4]])
+    assert abs(orient(extreme).scores[0] - orient(pair(0)).scores[0]) > 1
+
+
+@pytest.mark.parametrize(
+    ("chance", "message"),
+    [(0.5, "only 0.50; 'x1' has only 2 values, which hides .*; a common cause"), (0.9, "pair0: a common cause fits")],
+)
+def test_the_answer_names_a_coarse_column_and_a_common_cause(chance, message):
+    class Wary(cb.PairMethod):
+        def run(self, pairs, context):
+            return cb.Directions([1.0], probabilities=[chance], common_cause=[0.7])
+
+    with pytest.warns(UserWarning, match=message):
+        found = orient(np.column_stack([pair(0)[:, 0], pair(0)[:, 1] > 0.1]), Wary)
+    assert found.table().common_cause.tolist() == [0.7]
+
+
 def test_a_time_series_is_pointed_to_discover():
     with pytest.warns(UserWarning, match=r"in 'pair1' each row depends on the one before.*`discover`"):
         orient([pair(0), np.cumsum(pair(1) - pair(1).mean(axis=0), axis=0)])

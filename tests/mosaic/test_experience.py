@@ -12,16 +12,20 @@ import causalbench as cb
 from causalbench.toolkit.pairs.digest import pair_digest
 from causalbench_mosaic import experience
 from causalbench_mosaic.batches import cause_first
-from causalbench_mosaic.evidence import gather, rows_of
-from causalbench_mosaic.experience import calibration, fitted_without, logistic_fit, shipped_examples
-from causalbench_mosaic.plus import CLASSICAL
+from causalbench_mosaic.experience import Evidence, fitted_without, logistic_fit, shipped_examples
+from causalbench_mosaic.footprints import footprints, read_pair
 
-EXAMPLES, TIDY_LEVELS = shipped_examples()
+EXAMPLES = shipped_examples()
+RECORDS = {
+    "binary": lambda values: values > np.median(values),
+    "survey": lambda values: np.round(3 + 1.3 * values / values.std()).clip(1, 5),
+    "low ceiling": lambda values: np.minimum(values, np.quantile(values, 0.6)),
+    "high ceiling": lambda values: np.minimum(values, np.quantile(values, 0.9)),
+}
 
 
-def reversed_where(rows):
-    signs = np.where(rows, -1, 1)
-    return EXAMPLES | {name: (EXAMPLES[name].T * signs).T for name in ("prior", "contrasts", "classical")}
+def chances(samples):
+    return expit(fitted_without(frozenset()).log_odds(Evidence.of(footprints(samples))))
 
 
 def test_the_regression_agrees_with_scikit_learn():
@@ -32,32 +36,51 @@ def test_the_regression_agrees_with_scikit_learn():
     np.testing.assert_allclose(logistic_fit(design * labels[:, None], weights), expected, atol=1e-4)
 
 
-def test_examples_with_random_directions_earn_no_confidence():
-    noise = reversed_where(np.random.default_rng(0).random(len(EXAMPLES["prior"])) < 0.5)
-    assert calibration(noise, TIDY_LEVELS) < 0.1 < 0.5 < fitted_without(frozenset())[1]
+@pytest.mark.parametrize("coarse", ["cause", "effect"])
+@pytest.mark.parametrize("record", RECORDS)
+def test_a_coarse_column_does_not_reverse_a_pair(record, coarse):
+    samples = []
+    for cause, noise in np.random.default_rng(0).normal(size=(20, 2, 300)):
+        given = RECORDS[record](cause) if coarse == "cause" else cause
+        effect = given / given.std() + 0.7 * noise
+        samples.append(np.column_stack([given, RECORDS[record](effect) if coarse == "effect" else effect]))
+    assert np.sum(chances(samples) <= 0.3) <= 1
 
 
-def test_the_shipped_examples_are_all_of_tuebingen_as_todays_code_reads_it(load_case, catalog):
+def test_logarithms_do_not_reverse_a_skewed_pair():
+    amounts = np.random.default_rng(0).gamma([2, 1], size=(20, 500, 2))
+    assert np.sum(chances(np.log(amounts.cumsum(axis=2))) <= 0.3) <= 1
+
+
+def test_a_common_cause_is_told_from_a_direct_one():
+    hidden, first, second = np.random.default_rng(0).uniform(-1, 1, (3, 10, 500))
+    shared = Evidence.of(footprints(np.stack([hidden + first / 3, hidden**3 + second / 3], axis=2)))
+    direct = Evidence.of(footprints(np.stack([hidden, hidden**3 + second / 3], axis=2)))
+    assert np.sum(shared.common_cause > 0) >= 8 and np.median(direct.common_cause) < 0
+
+
+def test_the_shipped_examples_are_all_of_tuebingen_as_todays_code_reads_it(load_case):
     case = load_case("tuebingen")
     samples = list(map(cause_first, case.data.samples, case.truth))
-    assert [pair_digest(sample) for sample in samples] == EXAMPLES["digest"][:102].tolist()
+    assert [pair_digest(sample) for sample in samples] == EXAMPLES["digests"][:102, 0].tolist()
     assert EXAMPLES["source"][:102].tolist() == [f"tuebingen {group}" for group in case.data.groups]
-    methods, chosen = [(catalog.method(spec), rows) for spec, rows in CLASSICAL.items()], np.array([0, 12, 17])
-    found = gather([samples[index] for index in chosen], methods, cb.Context(np.random.default_rng(0)))
-    for name, array in found.items():
-        assert array == pytest.approx(rows_of(EXAMPLES, chosen)[name], abs=0.02), "run benchmarks/mosaic_examples.py"
+    for index in (0, 12, 17):
+        shipped = EXAMPLES["footprints"][index, 0]
+        assert read_pair(samples[index]) == pytest.approx(shipped, abs=0.02), "run benchmarks/mosaic_examples.py"
 
 
 def test_a_pair_that_it_learned_from_is_answered_without_its_source(load_case, monkeypatch):
     sample = load_case("tuebingen").data.samples[0]
+    monkeypatch.setattr(experience, "_shipped_evidence", experience._shipped_evidence.__wrapped__)
+    monkeypatch.setattr(experience, "fitted_without", fitted_without.__wrapped__)
 
-    def score(examples):
-        monkeypatch.setattr(experience, "shipped_examples", lambda: (examples, TIDY_LEVELS))
-        monkeypatch.setattr(experience, "fitted_without", fitted_without.__wrapped__)
+    def score(reversed_source):
+        prints, chosen = EXAMPLES["footprints"].copy(), EXAMPLES["source"] == reversed_source
+        prints[chosen] = prints[chosen, :, ::-1]
+        monkeypatch.setattr(experience, "shipped_examples", lambda: EXAMPLES | {"footprints": prints})
         return cb.orient(sample, workers=0).scores[0]
 
-    own, other = (score(reversed_where(EXAMPLES["source"] == f"tuebingen {group}")) for group in (1, 5))
-    assert own == score(EXAMPLES) != other
+    assert score("tuebingen 1") == score("none") != score("tuebingen 5")
 
 
 def test_the_default_orients_without_heavy_imports():

@@ -8,14 +8,13 @@ from causalbench.engine.placement import Placement
 from causalbench.engine.solve import solve
 from causalbench_datasets.pairs import SharedMechanism, VariedPairs
 from causalbench_mosaic import Mosaic, MosaicPlus, MosaicTcl, plus
-from causalbench_mosaic.batches import plan
 
 ENSEMBLE = Mosaic(networks=50, steps=5, training_threshold=0.3, validation_threshold=0.3)
 LEARNERS = [MosaicTcl(steps=5), ENSEMBLE, MosaicPlus(networks=50)]
 VARIANTS = [
     MosaicTcl(steps=5, rule=2, mlp="asymmetric"),
     Mosaic(networks=50, steps=5, rule=2, restarts=2),
-    Mosaic(networks=50, steps=5, ica="training", restarts=2),
+    Mosaic(networks=50, steps=5, ica="training", measure="ranks", scaling="range", weighted=False),
 ]
 SMALL = VariedPairs(pairs=12, rows=40).load(0, {})
 
@@ -92,17 +91,21 @@ def test_the_vote_is_the_posters_sum_over_selected_networks():
     assert found.scores == pytest.approx([0.8 * 0.5 - 0.3 * 0.6])
     assert found.details == {"voters": 2}
     assert Mosaic(validation_threshold=0.7).predict(pairs, fold, stages, context).scores == pytest.approx([-0.18])
+    assert Mosaic(weighted=False).predict(pairs, fold, stages, context).scores.tolist() == [0]
     assert Mosaic().predict(pairs, fold, [[]], context).scores.tolist() == [0]
 
 
-def test_the_plan_uses_only_labelled_pairs_and_every_shape_equally():
+@pytest.mark.parametrize(("networks", "restarts", "count"), [(300, 1, 8), (300, 10, 16), (3000, 1, 16)])
+def test_the_plan_has_even_units_for_eight_gpus_and_uses_only_labelled_pairs(networks, restarts, count):
     pairs = cb.Pairs([SMALL.data.samples[0]] * 90, labelled=np.arange(90) >= 10)
-    units = plan(pairs, 600, "mixed", 1, np.random.default_rng(0))
+    method = Mosaic(networks=networks, restarts=restarts)
+    units, on_cores = (method.split(pairs, [], cb.Context(np.random.default_rng(0), gpu=gpu)) for gpu in (True, False))
     subsets = [subset for unit in units for subset in unit.trains_on]
-    assert len(subsets) == 600
+    assert units == on_cores and all(unit.gpu for unit in units)
+    assert (len(units), len(subsets)) == (count, networks)
+    assert np.ptp([len(unit.trains_on) for unit in units]) <= 1
     assert {len(set(subset)) for subset in subsets} == set(range(4, 33))
     assert set().union(*subsets) == set(range(10, 90))
-    assert len({str(unit.inputs) for unit in units}) == len(units) == 24
 
 
 @pytest.mark.parametrize(("method", "labels", "needed"), [(Mosaic(), 7, 8), (MosaicTcl(), 2, 3)])

@@ -1,78 +1,97 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
 
 import causalbench as cb
 from causalbench_datasets.pairs.shared_mechanism import mixed_sources
-from causalbench_mosaic.members import judge_batch, train_batch
-from causalbench_mosaic.networks import BATCH, Lessons, Networks, Shape
+from causalbench_mosaic import Mosaic
+from causalbench_mosaic.members import train_batch
+from causalbench_mosaic.networks import Lessons, Network, Shape, train
 from causalbench_mosaic.shared_model import SharedModel
+from causalbench_mosaic.stack import Stack
 
 SAMPLES = [np.random.default_rng(size).normal(0, size / 50, (size, 2)) for size in (20, 50, 100, 400)]
 SUBSETS = [[0, 3], [0, 1, 2, 3], [1, 2, 3]]
+SHAPES = [Shape(1, 8, False), Shape(3, 5, False), Shape(2, 6, True)]
 
 
-def plain_logits(layers, points):
+def networks(samples=SAMPLES):
+    lessons, rng = Lessons(samples), np.random.default_rng(0)
+    settings = zip(SHAPES, SUBSETS, (0.005, 0.01, 0.03), strict=True)
+    return [Network(shape, lessons, np.array(subset), rate, rng) for shape, subset, rate in settings]
+
+
+def plain_features(layers, points):
     """One network, written as the textbook has it."""
-    *hidden, feature, softmax = layers
-    for first, second in zip(hidden[::2], hidden[1::2], strict=True):
-        points = torch.maximum(first[0] @ points + first[1], second[0] @ points + second[1])
-    return softmax[0] @ (feature[0] @ points + feature[1]).abs() + softmax[1]
+    for layer in layers[:-1]:
+        pieces = layer[:, :, 1:] @ points + layer[:, :, :1]
+        points = torch.maximum(*pieces) if len(pieces) == 2 else pieces[0].abs()
+    return points
 
 
-def test_a_stack_trains_each_network_as_torch_would_alone():
-    lessons, rates, steps = Lessons(SAMPLES, SUBSETS), np.array([0.005, 0.01, 0.03]), 8
-    stack = Networks(Shape(2, 6, False), lessons, np.random.default_rng(0))
-    start = [[array.clone() for array in layer] for layer in stack.layers()]
-    stack.train(rates, steps, np.random.default_rng(1))
-
-    for index, subset in enumerate(SUBSETS):
-        alone = [[array[index] for array in layer] for layer in start]
-        alone[-1] = [array[: len(subset)] for array in alone[-1]]
-        alone = [[array.clone().requires_grad_() for array in layer] for layer in alone]
-        optimizer = torch.optim.Adam([array for layer in alone for array in layer])
-        rng = np.random.default_rng(1)
+def test_compiled_training_agrees_with_torchs_own_adam():
+    trained, steps = networks(), 8
+    train(trained, steps)
+    for start, end in zip(networks(), trained, strict=True):
+        parameters, batches = torch.tensor(start.parameters, requires_grad=True), Stack([start], "cpu")
+        parameters.register_hook(torch.tensor(start.rates > 0).mul)
+        bounds, optimizer = list(pairwise([0, *start.sizes.prod(axis=1).cumsum()])), torch.optim.Adam([parameters])
         for step in range(steps):
-            points, classes = lessons.draw(rng, BATCH)
-            optimizer.param_groups[0]["lr"] = rates[index] * min(1, 2 - 2 * step / steps)
+            layers = [parameters[low:high].view(*size) for (low, high), size in zip(bounds, start.sizes, strict=True)]
+            (points,), (classes,) = batches.draw()
+            logits = layers[-1][0, :, 1:] @ plain_features(layers, points) + layers[-1][0, :, :1]
+            optimizer.param_groups[0]["lr"] = float(start.rates.max()) * min(1, 2 - 2 * step / steps)
             optimizer.zero_grad()
-            torch.nn.functional.cross_entropy(plain_logits(alone, points[index]).T, classes[index]).backward()
+            torch.nn.functional.cross_entropy(logits.T, classes).backward()
             optimizer.step()
-        trained = [[array[index] for array in layer] for layer in stack.layers()]
-        torch.testing.assert_close(
-            plain_logits(trained, points[index])[: len(subset)], plain_logits(alone, points[index]), atol=2e-3, rtol=0
-        )
+        expected = plain_features(layers, torch.tensor(SAMPLES[3].T, dtype=torch.float32)).detach()
+        np.testing.assert_allclose(end.features(SAMPLES[3]), expected, atol=2e-3)
 
 
-def test_a_batch_takes_evenly_from_a_networks_own_pairs():
-    marked = [np.full((len(sample), 2), index) for index, sample in enumerate(SAMPLES)]
-    points, classes = Lessons(marked, SUBSETS).draw(np.random.default_rng(0), 3000)
-    for subset, values, labels in zip(SUBSETS, points.numpy(), classes.numpy(), strict=True):
-        np.testing.assert_array_equal(values[0], np.array(subset)[labels])
-        np.testing.assert_allclose(np.bincount(labels) / 3000, 1 / len(subset), atol=0.03)
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_stack_of_mixed_shapes_trains_each_network_as_a_core_does(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    stacked, compiled = networks(), networks()
+    Stack(stacked, device).train(8)
+    train(compiled, 8)
+    for one, other, start in zip(stacked, compiled, networks(), strict=True):
+        assert np.abs(one.parameters - start.parameters).max() > 0.02
+        np.testing.assert_allclose(one.parameters, other.parameters, atol=1e-3)
 
 
-@pytest.mark.parametrize("asymmetric", [True, False])
-def test_only_an_asymmetric_networks_first_feature_ignores_the_second_input(asymmetric):
-    rng = np.random.default_rng(0)
-    networks = Networks(Shape(3, 8, asymmetric), Lessons(SAMPLES, SUBSETS), rng)
-    networks.train(np.full(3, 0.03), 10, rng)
-    moved = networks.features(SAMPLES[0]) != networks.features(SAMPLES[0] + [0, 1])
-    assert moved[:, 1].any()
-    assert moved[:, 0].any() != asymmetric
+def test_a_step_of_a_stack_neither_copies_nor_waits(count_operations):
+    stack = Stack(networks(), "cpu")
+    few, many = (count_operations(lambda steps=steps: stack.train(steps)) for steps in (1, 3))
+    assert many.copies == many.waits == 0
+    assert (many.launches - few.launches) / 2 < 130
+
+
+def test_batches_take_evenly_from_a_networks_own_pairs_and_reach_every_row():
+    marked = [np.column_stack([np.full(len(one), index), range(len(one))]) for index, one in enumerate(SAMPLES)]
+    stack = Stack(networks(marked), "cpu")
+    points, classes = (
+        torch.cat(drawn, dim=-1).numpy() for drawn in zip(*(stack.draw() for _ in range(120)), strict=True)
+    )
+    for subset, (pair, row), labels in zip(SUBSETS, points, classes, strict=True):
+        np.testing.assert_array_equal(pair, np.array(subset)[labels])
+        np.testing.assert_allclose(np.bincount(labels) / len(labels), 1 / len(subset), atol=0.015)
+        assert set(row[pair == 3]) == set(range(400))
+
+
+def test_only_an_asymmetric_networks_first_feature_ignores_the_second_input():
+    train(trained := networks(), 10)
+    moved = [(one.features(SAMPLES[0]) != one.features(SAMPLES[0] + [0, 1])).any(axis=1).tolist() for one in trained]
+    assert moved == [[True, True], [True, True], [False, True]]
 
 
 def test_restarts_keep_the_better_classifier_for_each_subset():
-    pairs = cb.Pairs(list(mixed_sources(np.random.default_rng(0), 4, 100)[0] ** 3))
-    labels = np.array([np.isin(range(4), subset) for subset in SUBSETS], int)
-
-    def kept(shapes):
-        unit = cb.Unit({"shapes": shapes, "asymmetric": False}, SUBSETS, labels)
-        winners = train_batch(pairs, unit, 60, cb.Context(np.random.default_rng(0)))
-        assert sorted(np.concatenate([one.positions for one in winners])) == [0, 1, 2]
-        return {one.networks.sizes[0][0]: len(one.networks.parameters) for one in winners}
-
-    assert kept([[1, 1], [3, 24]]) == kept([[3, 24], [1, 1]]) == {24: 3}
+    pairs, rng = cb.Pairs(list(mixed_sources(np.random.default_rng(0), 4, 100)[0] ** 3)), np.random.default_rng(0)
+    unit = cb.Unit({"first": 0}, SUBSETS, np.array([np.isin(range(4), subset) for subset in SUBSETS], int))
+    options = Mosaic(restarts=8, depths=[3], widths=[2, 24], steps=60).options
+    assert [network.sizes[0, 1] for network, _ in train_batch(pairs, unit, options, cb.Context(rng))] == [24] * 3
 
 
 def test_training_recovers_the_sources_and_the_direction():
@@ -99,22 +118,3 @@ def test_a_shared_model_takes_any_common_unit_and_refuses_a_pair_in_another():
     assert huge.margin(SAMPLES[1] * 2.0**700, 1) == tiny.margin(SAMPLES[1] * 2.0**-700, 1) == margin != 0
     with pytest.raises(cb.InputError, match="similar units"):
         plain.margin(SAMPLES[1] * 1e45, 1)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_cuda_agrees_with_the_cpu():
-    labels = np.array([np.isin(range(4), subset) for subset in SUBSETS], int)
-    unit = cb.Unit({"shapes": [[2, 8]], "asymmetric": True}, SUBSETS, labels)
-    cpu, cuda = (
-        judge_batch(cb.Pairs(SAMPLES), unit, 3, 1, cb.Context(np.random.default_rng(0), device))["margins"]
-        for device in ("cpu", "cuda")
-    )
-    np.testing.assert_allclose(cuda, cpu, atol=0.03)
-
-
-def test_training_copies_to_the_device_once_in_many_steps(count_operations):
-    rng = np.random.default_rng(0)
-    stack = Networks(Shape(2, 6, False), Lessons(SAMPLES, SUBSETS), rng)
-    few, many = (count_operations(lambda steps=steps: stack.train(np.full(3, 0.01), steps, rng)) for steps in (1, 41))
-    assert few.copies == many.copies > 0 and many.waits == 0
-    assert (many.launches - few.launches) / 40 < 100

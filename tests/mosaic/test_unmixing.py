@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import kurtosis, skew
+from sklearn.decomposition import FastICA
 
 from causalbench_mosaic.rules import independence, rule_1, rule_2
-from causalbench_mosaic.unmixing import distance_correlation, unmixing_matrix
+from causalbench_mosaic.unmixing import distance_correlation, log_cosh_unmixing, unmixing_matrix
 
 
 def plain_distance_correlation(x, y):
@@ -34,6 +35,13 @@ def test_unmixing_finds_the_sources_at_the_best_whole_degree():
         return np.sum(skew(turned, axis=1) ** 2 / 12 + kurtosis(turned, axis=1) ** 2 / 48)
 
     assert np.argmax([contrast(angle) for angle in np.radians(range(90))]) == 0
+
+
+def test_the_log_cosh_contrast_agrees_with_scikit_learn():
+    features = np.array([[1, 2], [-0.5, 3]], np.float32) @ np.random.default_rng(0).laplace(size=(2, 300)).astype("f4")
+    expected = FastICA(tol=1e-9, random_state=0).fit_transform(features.T.astype(float)).T
+    match = np.abs(np.corrcoef(log_cosh_unmixing(features) @ features, expected)[:2, 2:])
+    assert match.max(axis=0) == pytest.approx(1, abs=1e-5)
 
 
 @pytest.mark.parametrize("slopes", [(1, 0), (0, 1), (1, -3), (0, 0)])

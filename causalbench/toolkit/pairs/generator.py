@@ -1,10 +1,11 @@
 """Our own generator of labelled pairs: the source of `varied-pairs`, and what the shipped models learn from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from causalbench.toolkit.pairs.ingredients import (
+    Rng,
     cause_values,
     curve,
     log_uniform,
@@ -16,7 +17,6 @@ from causalbench.toolkit.pairs.ingredients import (
 )
 
 Columns = tuple[np.ndarray, np.ndarray]
-Rng = np.random.Generator
 
 
 def _noise(rng: Rng, rows: int) -> np.ndarray:
@@ -132,11 +132,3 @@ def draw_pair(rng: Rng, rows: int, family: str = "mixed") -> np.ndarray:
         error = log_uniform(rng, 0.02, 0.4) if rng.random() < 0.35 else 0.0
         if all(np.ptp(column) > 0 for column in columns):
             return np.column_stack([_measured(rng, column, error) for column in columns])
-
-
-def training_pairs(count: int, seed: int) -> Iterator[np.ndarray]:
-    """Cause-first pairs of 20 to 1,000 rows, from a random stream that no seed of `varied-pairs` shares."""
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
-    for _ in range(count):
-        rows = log_uniform(rng, 20, 150) if rng.random() < 0.12 else min(log_uniform(rng, 150, 2500), 1000)
-        yield draw_pair(rng, round(rows))

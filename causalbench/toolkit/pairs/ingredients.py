@@ -4,29 +4,31 @@ import numpy as np
 
 WAVES = 24
 
+Rng = np.random.Generator
+
 
 def unit(values: np.ndarray) -> np.ndarray:
     """Mean 0 and variance 1; a constant becomes 0."""
     return (values - values.mean()) / (values.std() or 1.0)
 
 
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def surface(rng: np.random.Generator, inputs: np.ndarray) -> np.ndarray:
+def surface(rng: Rng, inputs: np.ndarray) -> np.ndarray:
     """A draw from a Gaussian process with a unit squared-exponential kernel, at `inputs` (dimensions, rows)."""
     angles = rng.standard_normal((WAVES, len(inputs))) @ inputs + rng.uniform(0, 2 * np.pi, (WAVES, 1))
     return rng.standard_normal(WAVES) @ np.cos(angles.astype(np.float32)) * (2 / WAVES) ** 0.5
 
 
-def warp(rng: np.random.Generator, values: np.ndarray, length: float, strength: float = 1.0) -> np.ndarray:
+def warp(rng: Rng, values: np.ndarray, length: float, strength: float = 1.0) -> np.ndarray:
     """An increasing function of `values`, whose log slope is a Gaussian process."""
     grid = np.linspace(values.min(), values.max(), 200)
     return unit(np.interp(values, grid, np.cumsum(np.exp(strength * surface(rng, grid[None] / length)))))
 
 
-def cause_values(rng: np.random.Generator, rows: int) -> np.ndarray:
+def cause_values(rng: Rng, rows: int) -> np.ndarray:
     normal = rng.standard_normal(rows)
     match rng.choice(7, p=[0.2, 0.22, 0.14, 0.18, 0.12, 0.06, 0.08]):
         case 0:
@@ -50,7 +52,7 @@ def cause_values(rng: np.random.Generator, rows: int) -> np.ndarray:
     return unit(values)
 
 
-def noise_values(rng: np.random.Generator, rows: int) -> np.ndarray:
+def noise_values(rng: Rng, rows: int) -> np.ndarray:
     normal = rng.standard_normal(rows)
     match rng.choice(5, p=[0.4, 0.25, 0.08, 0.12, 0.15]):
         case 0:
@@ -66,7 +68,7 @@ def noise_values(rng: np.random.Generator, rows: int) -> np.ndarray:
     return unit(values)
 
 
-def curve(rng: np.random.Generator, values: np.ndarray) -> np.ndarray:
+def curve(rng: Rng, values: np.ndarray) -> np.ndarray:
     """A random function of standardised `values`, itself standardised."""
     match rng.choice(6, p=[0.15, 0.3, 0.17, 0.15, 0.15, 0.08]):
         case 0:
@@ -87,7 +89,7 @@ def curve(rng: np.random.Generator, values: np.ndarray) -> np.ndarray:
     return unit(result) * rng.choice([-1, 1])
 
 
-def rounded(rng: np.random.Generator, values: np.ndarray, fewest: float, most: float) -> np.ndarray:
+def rounded(rng: Rng, values: np.ndarray, fewest: float, most: float) -> np.ndarray:
     """`values` on an even grid with between `fewest` and `most` steps across their range."""
     step = (np.ptp(values) or 1.0) / log_uniform(rng, fewest, most)
     return np.round(values / step + rng.random()) * step

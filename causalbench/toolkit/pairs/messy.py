@@ -1,11 +1,10 @@
 """Generated pairs with the flaws of field data, in the order in which they arise: design, nature, sampling, record."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from causalbench.toolkit.pairs.generator import FAMILIES, Columns, Rng
-from causalbench.toolkit.pairs.ingredients import cause_values, curve, log_uniform, noise_values, rounded, unit, warp
+from causalbench.toolkit.pairs.generator import FAMILIES, Columns
+from causalbench.toolkit.pairs.ingredients import Rng, cause_values, curve, log_uniform, noise_values, unit, warp
+from causalbench.toolkit.pairs.recording import coarsened, recorded, varies
 
 SPARE_ROWS = 2
 """This many times the rows are drawn, so that selection has some to discard."""
@@ -72,13 +71,52 @@ def _response(rng: Rng, cause: np.ndarray, others: np.ndarray) -> np.ndarray:
             return np.tanh(rng.uniform(0.3, 1) * unit(signal + others) + rng.uniform(-1, 1))
 
 
-def _natural(rng: Rng, rows: int, family: str) -> Columns:
-    in_time, designed = rng.random(2) < 0.2
-    cause = _designed(rng, rows) if designed else _observed(rng, rows, in_time)
+def _amount(rng: Rng, rows: int) -> np.ndarray:
+    """Positive and skewed, with a mean of 1."""
+    if rng.random() < 0.5:
+        values = rng.gamma(log_uniform(rng, 0.8, 8), size=rows)
+    else:
+        values = np.exp(rng.uniform(0.3, 1.3) * rng.standard_normal(rows))
+    return values / values.mean()
+
+
+def amounts(rng: Rng, rows: int) -> Columns:
+    """Two quantities with a natural zero, such as a part and its total. People often take the logarithms of both."""
+    cause = _amount(rng, rows)
+    signal = cause ** (1 if rng.random() < 0.6 else log_uniform(rng, 0.4, 2.5))
+    match rng.choice(3, p=[0.45, 0.25, 0.3]):
+        case 0:
+            effect = signal + log_uniform(rng, 0.15, 2) * _amount(rng, rows)
+        case 1:
+            effect = signal + log_uniform(rng, 0.1, 1.5) * signal.std() * noise_values(rng, rows)
+            effect += log_uniform(rng, 0.05, 3) - min(effect.min(), 0)
+        case _:
+            effect = signal * _amount(rng, rows) ** log_uniform(rng, 0.15, 1)
+    return (np.log(cause), np.log(effect)) if rng.random() < 0.6 else (cause, effect)
+
+
+def _effect(rng: Rng, cause: np.ndarray, others: np.ndarray, family: str) -> Columns:
+    if not np.ptp(cause):
+        return cause, cause
+    if family == "mixed" and rng.random() < 0.75:
+        return cause, _response(rng, cause, log_uniform(rng, 0.15, 4) * others)
+    cause, effect = FAMILIES[rng.choice(list(FAMILIES)) if family == "mixed" else family](rng, cause)
+    return cause, unit(effect) + log_uniform(rng, 0.03, 0.7) * others
+
+
+def _other_causes(rng: Rng, rows: int, in_time: bool) -> np.ndarray:
     others = noise_values(rng, rows)
-    if in_time:
-        others = unit(others + log_uniform(rng, 0.3, 5) * _wandering(rng, rows))
-    if rng.random() < 0.3:
+    return unit(others + log_uniform(rng, 0.3, 5) * _wandering(rng, rows)) if in_time else others
+
+
+def _natural(rng: Rng, rows: int, family: str) -> tuple[Columns, bool]:
+    """A cause and its effect, and whether the cause is coarse by nature, so that the effect follows its levels."""
+    if family == "mixed" and rng.random() < 0.15:
+        return amounts(rng, rows), False
+    in_time, designed, coarse = rng.random(3) < (0.2, 0.12, 0.25)
+    cause = _designed(rng, rows) if designed else _observed(rng, rows, in_time)
+    others = _other_causes(rng, rows, in_time)
+    if rng.random() < 0.25:
         # Rows come in clusters, such as sites or subjects, which may also fix the cause.
         cluster = rng.integers(round(log_uniform(rng, 2, rows / 4)), size=rows)
         others = unit(others + log_uniform(rng, 0.3, 3) * others[cluster])
@@ -89,12 +127,9 @@ def _natural(rng: Rng, rows: int, family: str) -> Columns:
         hidden = _observed(rng, rows, in_time)
         cause = unit(cause + rng.uniform(0.2, 1) * hidden)
         others = unit(others + rng.uniform(0.3, 1.5) * curve(rng, hidden))
-    if family == "mixed" and rng.random() < 0.75:
-        return cause, _response(rng, cause, log_uniform(rng, 0.15, 4) * others)
-    if not np.ptp(cause):
-        return cause, cause
-    cause, effect = FAMILIES[rng.choice(list(FAMILIES)) if family == "mixed" else family](rng, cause)
-    return cause, unit(effect) + log_uniform(rng, 0.03, 0.7) * others
+    if coarse and not designed:
+        cause = coarsened(rng, cause)
+    return _effect(rng, cause, others, family), coarse or designed
 
 
 def _selected(rng: Rng, columns: Columns, rows: int) -> np.ndarray:
@@ -107,47 +142,30 @@ def _selected(rng: Rng, columns: Columns, rows: int) -> np.ndarray:
     return sample[:rows]
 
 
-def _recorded(rng: Rng, values: np.ndarray) -> np.ndarray:
-    """What is written down. Both columns are treated alike, so that the record itself tells no direction."""
-    values = unit(values)
-    if len(np.unique(values)) == len(values) and rng.random() < 0.3:
-        values = values + log_uniform(rng, 0.02, 0.4) * rng.standard_normal(len(values))
-    if rng.random() < 0.08:
-        # A limit of detection, or the top of a scale.
-        share = rng.uniform(0.02, 0.4)
-        values = values.clip(*np.quantile(values, (share, 1) if rng.random() < 0.7 else (0, 1 - share / 2)))
-    if rng.random() < 0.1:
-        wild = rng.integers(len(values), size=1 + rng.poisson(len(values) / 300))
-        values[wild] += rng.normal(0, 4, len(wild))
-    match rng.choice(4, p=[0.25, 0.55, 0.1, 0.1]):
-        case 1:
-            values = rounded(rng, values, 6, 2000)
-        case 2:
-            # Significant digits: the step grows with the value.
-            values = np.exp(rounded(rng, np.log(values - values.min() + log_uniform(rng, 0.05, 2)), 15, 300))
-        case 3:
-            # Heaping: some values are given as round numbers.
-            steps = np.round(values * log_uniform(rng, 3, 30))
-            values = np.where(rng.random(len(values)) < rng.uniform(0.2, 0.8), 5 * np.round(steps / 5), steps)
-    return unit(values) * rng.choice([-1, 1])
+def _measured(rng: Rng, values: np.ndarray) -> np.ndarray:
+    if rng.random() < 0.25 and len(np.unique(values)) == len(values):
+        return values + log_uniform(rng, 0.02, 0.4) * rng.standard_normal(len(values))
+    return values
 
 
 def draw_messy_pair(rng: Rng, rows: int, family: str = "mixed") -> np.ndarray:
     """One standardised (rows, 2) sample with the cause first."""
     while True:
-        cause, effect = _selected(rng, _natural(rng, SPARE_ROWS * rows, family), rows).T
-        if family == "mixed" and rng.random() < 0.1:
-            # The effect is a count of events.
-            amount = effect - effect.min() + 0.05
-            effect = rng.poisson(log_uniform(rng, 0.5, 50) * amount / amount.mean()).astype(float)
-        if np.ptp(cause) and np.ptp(effect):
-            sample = np.column_stack([_recorded(rng, cause), _recorded(rng, effect)])
-            if (np.ptp(sample, axis=0) > 0).all():
-                return sample
+        columns, coarse = _natural(rng, SPARE_ROWS * rows, family)
+        measured = np.column_stack([_measured(rng, column) for column in _selected(rng, columns, rows).T])
+        if varies(measured) and varies(sample := recorded(rng, measured, (coarse, False))):
+            return sample
 
 
-def messy_training_pairs(count: int, seed: int) -> Iterator[np.ndarray]:
-    """Cause-first pairs of 20 to 1,000 rows, from a random stream that no seed of `varied-pairs` shares."""
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(3,)))
-    for _ in range(count):
-        yield draw_messy_pair(rng, round(min(log_uniform(rng, 20 if rng.random() < 0.2 else 60, 2500), 1000)))
+def draw_uncaused_pair(rng: Rng, rows: int) -> np.ndarray:
+    """A sample in which neither column causes the other. Most have a common cause, and the rest are unrelated."""
+    while True:
+        in_time, unrelated, tidy = rng.random(3) < (0.2, 0.2, 0.4)
+        if unrelated:
+            columns = [_observed(rng, rows, in_time) for _ in range(2)]
+        else:
+            hidden = _observed(rng, rows, in_time)
+            columns = [_effect(rng, hidden, _other_causes(rng, rows, in_time) / 2, "mixed")[1] for _ in range(2)]
+        sample = np.column_stack([unit(column) for column in columns])
+        if varies(sample) and (tidy or varies(sample := recorded(rng, sample))):
+            return sample

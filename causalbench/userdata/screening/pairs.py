@@ -1,14 +1,18 @@
 """Pairs whose direction the data cannot tell, whatever score a method gives them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 SAME_COLUMN = "one column is the other in different units"
 _LEVEL = 0.01
 _LEAST_MEMORY, _MEMORY_ERRORS = 0.3, 4
 """A correlation between neighbouring rows counts if it is this large, and this many standard errors from 0."""
+_HEAP = 0.1
+"""A column is coarse if one value fills more than this share of it."""
 
 
-def find_doubt(standard: np.ndarray) -> str | None:
+def why_undecidable(standard: np.ndarray) -> str | None:
     """Why this standardised (n, 2) sample has no direction to find, or None."""
     correlation = np.mean(standard[:, 0] * standard[:, 1])
     if 1 - correlation**2 < 1e-9:
@@ -18,6 +22,16 @@ def find_doubt(standard: np.ndarray) -> str | None:
     if _normality_p_value(standard, correlation) > _LEVEL:
         return "a straight line with Gaussian noise fits, and it fits both ways equally"
     return None
+
+
+def describe_coarseness(sample: np.ndarray, names: Sequence[str]) -> str | None:
+    """What the coarser column's record hides, or None if both are fine."""
+    tallies = (np.unique(column, return_counts=True) for column in sample.T)
+    name, (levels, counts) = max(zip(names, tallies, strict=True), key=lambda column: column[1][1].max())
+    if (share := counts.max() / len(sample)) <= _HEAP:
+        return None
+    few, heap = f"has only {len(levels)} values", f"is {levels[counts.argmax()]:g} in {share:.0%} of the rows"
+    return f"{name!r} {few if len(levels) * _HEAP <= 1 else heap}, which hides the shape of the noise"
 
 
 def follows_time(sample: np.ndarray) -> bool:

@@ -43,8 +43,8 @@ class VariedPairs(cb.PairDataset):
         rows: int = Field(500, ge=20, le=10_000)
         """Rows in each pair."""
         messy: bool = False
-        """Add the flaws of field data: designed causes, clusters, dependent rows, partial confounding, selection,
-        limits of detection, outliers, rounding and heaping."""
+        """Add the flaws of field data: designed causes, clusters, dependent rows, partial confounding, selection
+        and outliers. Either column may be rounded, graded, binary, clipped, counted or on another scale."""
 
     def load(self, seed: int, files: Mapping[str, bytes]) -> cb.Case:
         rng = np.random.default_rng(seed)

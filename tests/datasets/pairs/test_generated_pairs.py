@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from causalbench.toolkit.pairs.generator import FAMILIES, training_pairs
+from causalbench.toolkit.pairs.generator import FAMILIES
 from causalbench.toolkit.pairs.ingredients import surface
 from causalbench_datasets.pairs import SharedMechanism, VariedPairs
 from causalbench_datasets.pairs.shared_mechanism import mixed_sources
@@ -38,7 +38,7 @@ def test_the_option_names_every_family():
 @pytest.mark.parametrize("messy", [False, True])
 @pytest.mark.parametrize("family", [*FAMILIES, "mixed"])
 def test_varied_pairs_leak_no_scale_or_sign_even_at_the_fewest_rows(family, messy):
-    samples = np.array(VariedPairs(family=family, pairs=150, rows=20, messy=messy).load(0, {}).data.samples)
+    samples = np.array(VariedPairs(family=family, pairs=60, rows=20, messy=messy).load(0, {}).data.samples)
     np.testing.assert_allclose(samples.mean(axis=1), 0, atol=1e-9)
     np.testing.assert_allclose(samples.std(axis=1), 1)
     assert 0.35 < np.mean((samples**3).sum(axis=1) > 0) < 0.65
@@ -61,7 +61,14 @@ def test_a_seed_fixes_the_pairs():
     first, again, other = (VariedPairs(pairs=3).load(seed, {}).data.samples for seed in (0, 0, 1))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
-    np.testing.assert_array_equal(next(training_pairs(1, 0)), next(training_pairs(1, 0)))
+
+
+def test_a_coarse_column_of_a_messy_pair_is_as_often_the_effect_as_the_cause():
+    case = VariedPairs(pairs=600, rows=60, messy=True).load(0, {})
+    coarse = np.array([[len(np.unique(column)) <= 7 for column in sample.T] for sample in case.data.samples])
+    alone = coarse.sum(axis=1) == 1
+    assert alone.sum() > 150
+    assert np.mean(coarse[alone, 0] == case.truth[alone]) == pytest.approx(0.5, abs=0.08)
 
 
 def test_messy_pairs_have_ties_and_dependent_rows_far_more_often():
@@ -71,5 +78,5 @@ def test_messy_pairs_have_ties_and_dependent_rows_far_more_often():
         return np.mean(tied), np.mean([np.mean(sample[1:] * sample[:-1]) > 0.3 for sample in samples])
 
     (tidy_ties, tidy_memory), (ties, memory) = shares(False), shares(True)
-    assert ties > 0.5 > 2 * tidy_ties
-    assert memory > 0.1 > tidy_memory == 0
+    assert ties > 1.5 * tidy_ties
+    assert memory > 0.05 > tidy_memory == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from causalbench.userdata.screening.pairs import find_doubt, follows_time
+from causalbench.userdata.screening.pairs import describe_coarseness, follows_time, why_undecidable
 
 MECHANISMS = {
     "no dependence": lambda rng: rng.exponential(size=(2, 300)),
@@ -15,23 +15,32 @@ MECHANISMS = {
 }
 
 
-def doubts(mechanism):
+def reasons(mechanism):
     rng = np.random.default_rng(0)
     for _ in range(100):
         sample = np.column_stack(MECHANISMS[mechanism](rng))
         standard = (sample - sample.mean(axis=0)) / sample.std(axis=0)
-        assert find_doubt(standard) == find_doubt(standard[:, ::-1])
-        yield find_doubt(standard)
+        assert why_undecidable(standard) == why_undecidable(standard[:, ::-1])
+        yield why_undecidable(standard)
 
 
 @pytest.mark.parametrize("mechanism", ["no dependence", "Gaussian", "different units"])
-def test_pairs_without_a_direction_are_doubted(mechanism):
-    assert sum(mechanism in (doubt or "") for doubt in doubts(mechanism)) >= 95
+def test_pairs_without_a_direction_get_a_reason(mechanism):
+    assert sum(mechanism in (reason or "") for reason in reasons(mechanism)) >= 95
 
 
 @pytest.mark.parametrize("mechanism", ["curved", "skewed noise", "spreading", "binary"])
-def test_pairs_with_a_direction_are_not(mechanism):
-    assert sum(doubt is None for doubt in doubts(mechanism)) >= 95
+def test_pairs_with_a_direction_get_none(mechanism):
+    assert sum(reason is None for reason in reasons(mechanism)) >= 95
+
+
+def test_the_coarser_column_is_described():
+    line = np.arange(200.0)
+    found = [
+        describe_coarseness(np.column_stack([line, other]), "ab") for other in (line % 5, line.clip(0, 150), -line)
+    ]
+    assert found[0].startswith("'b' has only 5 values,") and found[1].startswith("'b' is 150 in 25% of the rows,")
+    assert found[2] is None
 
 
 @pytest.mark.parametrize("rows", [100, 2000])
