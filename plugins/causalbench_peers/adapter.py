@@ -58,7 +58,7 @@ class TigramiteMethod(cb.SeriesMethod):
         if self.options.test == "cmiknn":
             from causalbench_peers.neighbour_information import NeighbourInformation
 
-            return frame, NeighbourInformation(values, rows, seed=int(context.rng.integers(2**32)))
+            return frame, NeighbourInformation(values, rows, FEWEST_WINDOWS, seed=int(context.rng.integers(2**32)))
         from causalbench_peers.partial_correlation import PartialCorrelation
 
         return frame, PartialCorrelation(values, rows, depth, self.options.test == "robust-parcorr")

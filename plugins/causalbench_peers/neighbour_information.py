@@ -6,7 +6,6 @@ import numpy as np
 from scipy.stats import pearson3, skew
 from tigramite.independence_tests.cmiknn import CMIknn
 
-from causalbench_peers.adapter import FEWEST_WINDOWS
 from causalbench_peers.partial_correlation import INDEPENDENT, Node
 
 SHUFFLES = 500
@@ -22,10 +21,10 @@ class NeighbourInformation(CMIknn):
     shuffles reach the value, it is read off a gamma curve with the shuffles' mean, deviation and skewness.
     """
 
-    def __init__(self, values: np.ndarray, rows: np.ndarray, seed: int) -> None:
+    def __init__(self, values: np.ndarray, rows: np.ndarray, fewest_rows: int, seed: int) -> None:
         # tigramite 5.2 cannot choose a block length under NumPy 2.4. Only tests with no conditions use one.
         super().__init__(sig_samples=SHUFFLES, sig_blocklength=1, workers=1, seed=seed)
-        self._recorded, self._rows = ~np.isnan(values), rows
+        self._recorded, self._rows, self._fewest_rows = ~np.isnan(values), rows, fewest_rows
 
     def run_test(
         self,
@@ -37,7 +36,7 @@ class NeighbourInformation(CMIknn):
         alpha_or_thres: float | None = None,
     ) -> tuple[float, float] | tuple[float, float, bool]:
         recorded = [self._recorded[self._rows + lag, variable] for variable, lag in (*X, *Y, *(Z or ()))]
-        if np.all(recorded, axis=0).sum() < FEWEST_WINDOWS:
+        if np.all(recorded, axis=0).sum() < self._fewest_rows:
             return INDEPENDENT if alpha_or_thres is None else (*INDEPENDENT, False)
         return super().run_test(X, Y, Z, tau_max, cut_off, alpha_or_thres)
 
