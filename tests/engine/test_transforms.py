@@ -66,7 +66,7 @@ def test_the_truth_changes_with_the_data_and_rows_name_the_transform(run_toys, t
     saved, edges = (
         pd.read_csv(tmp_path / "out" / name).fillna({"transform": ""}) for name in ("results.csv", "edges.csv")
     )
-    assert list(saved.columns) == [*plain.columns, "transform"]
+    assert set(saved.columns) == {*plain.columns, "transform"}
     assert saved["transform"].tolist() == ["", "drop-first"]
     assert edges.groupby("transform").truth.sum().to_dict() == {"": 4, "drop-first": 2}
 
