@@ -13,7 +13,7 @@ from causalbench.data.effect import Effect, Response, WhatIf, Why
 from causalbench.data.graph import Graph
 from causalbench.engine.placement import Placement
 from causalbench.errors import InputError, unknown
-from causalbench.notices import listed, notice
+from causalbench.notices import notice
 from causalbench.report.export.account import account
 from causalbench.report.export.background import Background
 from causalbench.report.export.wording import plain_records, series_of
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MOST_STEPS = 10_000
 SHAPES = ("step", "pulse")
 _QUICK_VALUES = 20_000
-"""Up to this size of recording, the page has the table of robustness unasked."""
+"""Up to this size of recording, starting workers for each run of `robustness` would take longer than the run."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,7 @@ class Answers:
     def _worded(self) -> Graph:
         """With the details that its wording needs, and with the user's variables in their order."""
         details = {"method": self.inquiry.method.name, "rows": self.screened.recording.rows, **self.graph.details}
-        legend = self.screened.legend
-        details |= {name: value for name in legend.WORDING if (value := getattr(legend, name))}
+        details |= {name: value for name, value in vars(self.screened.legend).items() if value}
         return self._in_users_order(self.graph.replace(details=details))
 
     def _in_users_order(self, graph: Graph) -> Graph:
@@ -75,43 +74,25 @@ class Answers:
             graph = graph.replace(by_edge=graph.by_edge | Estimates(self._system, self.screened.legend).by_edge())
         return self._in_users_order(graph).replace(details=self._worded.details, answers=self)
 
-    @property
-    def _is_small(self) -> bool:
-        return self.prepared.recorded.size <= _QUICK_VALUES
-
-    def background(self, what_if: Mapping[str, Any] | None, robustness: bool | None) -> Background:
-        if robustness is None:
-            robustness = bool(self.inquiry.method.effects) and self._is_small
-        return Background(
-            recorded=self.screened.recording.series,
-            adjusted=self.screened.by_column(self.prepared.adjusted).series if self.prepared.sentences else None,
-            what_if=None if what_if is None else self.what_if(what_if),
-            robustness=self.robustness() if robustness else None,
-        )
+    def background(self, what_if: Mapping[str, Any] | None, robustness: bool) -> Background:
+        """A question that cannot be answered must not cost the user the rest of the page."""
+        adjusted = self.screened.by_column(self.prepared.adjusted).series if self.prepared.sentences else None
+        background = Background(self.screened.recording.series, adjusted)
+        try:
+            background.robustness = self.robustness() if robustness else None
+            background.what_if = None if what_if is None else self.what_if(what_if)
+        except InputError as error:
+            notice(f"the page leaves a question unanswered: {error}")
+        return background
 
     def _pair(self, cause: str, effect: str) -> tuple[int, int]:
-        for name in (cause, effect):
-            if name not in self.screened.names:
-                raise unknown("variable", str(name), self.screened.names)
-        if cause == effect:
-            raise InputError(f"an edge joins two variables, but both are {cause!r}")
-        return self.graph.names.index(cause), self.graph.names.index(effect)
-
-    def _column(self, name: str) -> tuple[str, int]:
-        """The variable and the column that a name stands for."""
-        legend, series = self.screened.legend, self.prepared.series
-        labels = [label for variable in series.names for label in legend.columns(variable)]
-        if name in self.screened.names and len(own := legend.columns(name)) > 1:
-            raise InputError(f"{name!r} has several columns, each with its own response; name one of {listed(own)}")
-        if name in self.screened.names:
-            return name, int(np.searchsorted(series.owners, series.names.index(name)))
-        if name not in labels:
-            raise unknown("variable", str(name), self.screened.names)
-        return series.names[series.owners[labels.index(name)]], labels.index(name)
+        source, target = self.screened.variable(cause), self.screened.variable(effect)
+        if source == target:
+            raise InputError(f"an edge joins two variables, but both are {self.graph.names[source]!r}")
+        return source, target
 
     def effect(self, cause: str, effect: str) -> Effect:
-        pair = self._pair(cause, effect)
-        return Estimates(self._system, self.screened.legend).effect(*pair)
+        return Estimates(self._system, self.screened.legend).effect(*self._pair(cause, effect))
 
     def response(self, cause: str, effect: str, steps: int, shape: str) -> Response:
         import pandas as pd
@@ -123,49 +104,43 @@ class Answers:
             raise unknown("shape", str(shape), SHAPES)
         if not (isinstance(steps, Integral) and 0 <= steps <= MOST_STEPS):
             raise InputError(f"steps takes a whole number from 0 to {MOST_STEPS:,}, not {steps!r}")
-        variables, columns = zip(self._column(cause), self._column(effect), strict=True)
-        system, (source, target) = self._system, self._pair(*variables)
+        system, (source, target) = self._system, self._pair(cause, effect)
         if system.lags[source, target] < 0 and not system.mediators(source, target):
             raise InputError(
                 f"{cause!r} -> {effect!r} was ruled out or could not be tested, and no other edges lead that way"
             )
-        dynamics = Dynamics(system, *columns)
+        dynamics = Dynamics(system, self.screened.column(cause), self.screened.column(effect))
         path = dynamics.path(steps)
         estimate, low, high = band(path if shape == "step" else np.diff(path, axis=0, prepend=0))
         table = pd.DataFrame({"step": np.arange(steps + 1), "estimate": estimate, "low": low, "high": high})
         summary = dynamics.summary(turns=Estimates(system, self.screened.legend).turns(source, target))
         through = [self.graph.names[one] for one in dynamics.mediators]
         notes = explanations.response_notes(self.graph, source, target, len(through))
-        return Response(cause, effect, shape, table, summary, through, notes, self.screened.legend)
+        return Response(str(cause), str(effect), shape, table, summary, through, notes, self.screened.legend)
 
     def what_if(self, paths: Mapping[str, Any]) -> WhatIf:
         from causalbench.report.export import explanations
         from causalbench.toolkit.effects.counterfactual import Counterfactual
 
-        system, series, legend = self._system, self.prepared.series, self.screened.legend
+        system, series, legend, labels = self._system, self.prepared.series, self.screened.legend, self.screened.labels
         held, notes = read_paths(paths, self.screened)
         for note in notes:
             notice(note.rstrip("."))
         counterfactual = Counterfactual(system, held)
-        labels = [label for variable in series.names for label in legend.columns(variable)]
-        shown = [
-            column
-            for name in self.screened.names
-            for column in system.columns[series.names.index(name)].tolist()
-            if not np.isin(system.owners[column], system.owners[list(held)])
-        ]
-        if not shown:
-            raise InputError("the what-if holds every variable; leave out those that you want to see")
-        table, total = counterfactual.tables(
-            {column: labels[column] for column in shown}, self.screened.recording.trial_labels
-        )
+        shown = {
+            column: labels[column]
+            for variable in map(series.names.index, self.screened.names)
+            if variable not in system.owners[list(held)]
+            for column in system.columns[variable].tolist()
+        }
+        table, total = counterfactual.tables(shown, self.screened.recording.row_labels())
         edges, assumed = (
             sorted((series.names[cause], series.names[effect]) for cause, effect in np.argwhere(marked))
             for marked in (counterfactual.edges, counterfactual.assumed)
         )
-        notes += explanations.assumption_notes(assumed)
+        notes += explanations.what_if_notes(assumed, [labels[column] for column in counterfactual.drifting()])
         change = series_of(
-            f"{name} held at {path!s}" if np.isscalar(path) else f"{name} on the given path"
+            f"{legend.as_analysed(str(name))} {f'held at {path!s}' if np.isscalar(path) else 'on the given path'}"
             for name, path in paths.items()
         )
         return WhatIf([str(name) for name in paths], change, table, total, edges, notes, legend)
@@ -181,7 +156,8 @@ class Answers:
         test = (
             "the default method's test of the past, without its networks" if system.equations.curved else "the F-test"
         )
-        edges = self._worded.edges().set_index(["cause", "effect"], drop=False).loc[list(pairs)]
+        named = [(self.graph.names[cause], self.graph.names[effect]) for cause, effect in places]
+        edges = self._worded.edges().set_index(["cause", "effect"], drop=False).loc[named]
         through = [[self.graph.names[one] for one in system.mediators(*pair)] for pair in places]
         return [
             explanations.why(self._worded, edge, found.get(pair), names, test)
@@ -193,7 +169,7 @@ class Answers:
         from causalbench.api.robustness import robustness
 
         inquiry = self.inquiry
-        if self._is_small and inquiry.method.effects:  # Starting workers for each run would take longer than the runs.
+        if inquiry.method.effects and self.prepared.recorded.size <= _QUICK_VALUES:
             inquiry = replace(inquiry, placement=Placement(workers=0))
         return robustness(inquiry, self.screened, self.prepared, self._system.graph)
 
@@ -205,12 +181,13 @@ class Answers:
 
         from causalbench.toolkit.effects.residuals import CHECKS
 
-        system, rows = self._system, []
-        for name in self.screened.names:
-            variable = self.graph.names.index(name)
-            for column, label in zip(system.columns[variable], self.screened.legend.columns(name), strict=True):
-                if (system.lags[:, variable] >= 0).any() and self.prepared.varies[column]:
-                    rows.append({"variable": label, **system.transfer(int(column)).checks})
+        system, labels = self._system, self.screened.labels
+        rows = [
+            {"variable": labels[column], **system.transfer(column).checks}
+            for variable in map(self.graph.names.index, self.screened.names)
+            for column in system.columns[variable].tolist()
+            if (system.lags[:, variable] >= 0).any() and self.prepared.varies[column]
+        ]
         return pd.DataFrame(rows, columns=["variable", *CHECKS])
 
     def methods(self) -> tuple[str, list[str]]:

@@ -23,7 +23,7 @@ def discover(
     fdr: float = DEFAULT_FDR,
     out: str | Path | None = None,
     what_if: Mapping[str, Any] | None = None,
-    robustness: bool | None = None,
+    robustness: bool = False,
     adjust: str | Sequence[str] = "auto",
     exogenous: Sequence[str] = (),
     controls: Sequence[str] = (),
@@ -60,7 +60,7 @@ def discover(
     `exogenous` variables; `controls` are adjusted for and left out of the graph; `forbid` rules out (cause, effect)
     pairs; `targets` asks only for the edges into some variables. `fdr` becomes the graph's default rate, and `out`
     names a folder for the page, tables and figures. The page also answers `what_if`, and has the table of
-    `robustness` if that is true, or by default if it is quick. `on_progress` gets the finished share of a stage.
+    `robustness` if that is true. `on_progress` gets the finished share of a stage.
     """
     options = {name: value for name, value in locals().items() if name not in _UNRECORDED}
 

@@ -43,7 +43,7 @@ def discover(
     shape: questions.Shape = "step",
     what_if: questions.WhatIf = None,
     why: questions.Whys = None,
-    robustness: questions.Robustness = None,
+    robustness: questions.Robustness = False,
     residuals: questions.Residuals = False,
     paragraph: questions.Paragraph = False,
     header: Header = None,
@@ -62,14 +62,18 @@ def discover(
     """Find which variables of a time series drive which. Several files are trials, unless --join is given."""
     keywords = shared.as_keywords(locals(), but=("files", "as_json", *questions.ONLY_PRINTED))
     keywords["what_if"] = paths = questions.read_what_if(what_if)
-    asked = questions.Questions(response or [], steps, shape, paths, why or [], bool(robustness), residuals, paragraph)
+    asked = questions.Questions(response or [], steps, shape, paths, why or [], robustness, residuals, paragraph)
     with called_with(keywords=()):
         with show_stages() as update:
             graph = api.discover(files, **keywords, on_progress=update)
+        # The graph is printed in any case, so that it is not lost to a question that cannot be answered.
         if as_json:
-            typer.echo(json.dumps(as_record(graph, fdr) | asked.as_record(graph), default=str))
+            record = as_record(graph, fdr)
+            try:
+                record |= asked.as_record(graph)
+            finally:
+                typer.echo(json.dumps(record, default=str))
         else:
-            # The graph comes first, so that it is not lost to a question that cannot be answered.
             results.print("\n".join(as_lines(graph, fdr, results.width)), soft_wrap=True)
             for lines in asked.as_lines(graph, results.width):
                 results.print("\n".join(["", *lines]), soft_wrap=True)

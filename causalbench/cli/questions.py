@@ -33,9 +33,7 @@ WhatIf = Annotated[
     _flag(metavar="NAME=VALUE", help="Hold a variable at a value, or with NAME=@FILE on a path. Repeatable."),
 ]
 Whys = Annotated[list[str] | None, _flag(metavar="cause:effect", help="Why a pair is an edge, or is not. Repeatable.")]
-Robustness = Annotated[
-    bool | None, _flag(help="Repeat the analysis in other ways. By default only for the page of a small recording.")
-]
+Robustness = Annotated[bool, _flag("--robustness", help="Repeat the analysis in six to ten other ways.")]
 Residuals = Annotated[bool, _flag("--residuals", help="Check what the model of each series leaves unexplained.")]
 Paragraph = Annotated[bool, _flag("--paragraph", help="Print a paragraph of methods for a paper.")]
 ONLY_PRINTED = ("response", "steps", "shape", "why", "residuals", "paragraph")

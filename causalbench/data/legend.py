@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 
 @dataclass(frozen=True)
 class Legend:
-    """Each mapping is by variable."""
+    """Each mapping is by variable. A graph keeps the fields in its `details`."""
 
     units: Mapping[str, str] = field(default_factory=dict)
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -18,8 +17,8 @@ class Legend:
     differenced: bool = False
     """Whether the values are the changes from step to step."""
 
-    WORDING: ClassVar = ("step_seconds", "units", "categories", "groups", "differenced")
-    """The fields that a graph keeps in its `details`."""
+    def as_analysed(self, name: str) -> str:
+        return f"each step's change in {name}" if self.differenced and not self.category(name) else name
 
     def category(self, name: str) -> tuple[str, str, str] | None:
         """For a column of a categorical variable, or such a variable of one column: it, the reference and the label."""

@@ -58,9 +58,8 @@ def read_two(first: Any, second: Any, roles: Roles, dialect: Dialect) -> Conditi
         np.concatenate(seconds) if len(seconds) == 2 else None,
     )
     series = one.series.replace(trajectories=trajectories, calendar=calendar)
-    recording = replace(
-        one, series=series, gaps=one.gaps + other.gaps, units={**other.units, **one.units}, labels=categories
-    )
+    gaps, units = one.gaps + other.gaps, {**other.units, **one.units}
+    recording = Recording(series, one.groups, gaps, units, categories)
     named = [*one.trial_labels, *other.trial_labels] if roles.trial else range(sum(counts))
     return Conditions(recording, labels, np.repeat([0, 1], counts), pd.factorize(np.array(named))[0])
 

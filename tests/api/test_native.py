@@ -40,7 +40,7 @@ def test_fdr_becomes_the_graphs_default(columns):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_out_writes_the_folder_with_the_warnings_even_if_they_are_silenced(columns, tmp_path):
-    cb.discover(columns | {"flat": np.ones(200)}, **QUICK, out=tmp_path, robustness=False, forbid=[("level", "rain")])
+    cb.discover(columns | {"flat": np.ones(200)}, **QUICK, out=tmp_path, forbid=[("level", "rain")])
     assert json.loads((tmp_path / "record.json").read_text())["warnings"] == ["left out 'flat': constant"]
     page = (tmp_path / "report.html").read_text()
     assert "A lasting rise of one unit in rain raises level" in page

@@ -26,11 +26,12 @@ class Told(cb.SeriesMethod):
 
     class Options(cb.Options):
         probability: float = 0.9
+        p_value: float = 0.0
 
     def run(self, series, context):
         ones = np.ones((series.n_variables,) * 2)
-        chances = self.options.probability * ones
-        return cb.Graph(ones, lags=ones, p_values=0 * ones, probabilities=chances, details={"lags": 3})
+        chances, p_values = self.options.probability * ones, self.options.p_value * ones
+        return cb.Graph(ones, lags=ones, p_values=p_values, probabilities=chances, details={"lags": 3})
 
 
 def discover(data, method=Told, **options):
@@ -95,22 +96,24 @@ def test_the_sign_is_that_of_the_response_and_not_of_its_strongest_lag():
 
 def test_a_response_that_adds_up_for_ever_has_no_gain():
     x, y = noise(600)
-    response = discover({"x": x, "y": np.cumsum(0.5 * np.roll(x, 1) + y)}, exogenous="x").response("x", "y")
+    graph = discover({"x": x, "y": np.cumsum(0.5 * np.roll(x, 1) + y)}, exogenous="x")
+    response = graph.response("x", "y")
+    assert "adds up from row to row" in graph.what_if({"x": 0}).notes[0]
     assert (response.gain, response.half_time) == (None, None)
     assert response.table["estimate"].iloc[10] == pytest.approx(5, rel=0.3)
     assert "does not settle" in " ".join(str(response).split())
 
 
-@pytest.mark.parametrize("probability", [0.9, 0.2])
-def test_a_lasting_law_that_acts_at_once_in_proportion(probability):
+@pytest.mark.parametrize(("probability", "p_value"), [(0.9, 0), (0.2, 0), (0.9, 0.5)], ids=["yes", "weaker", "likely"])
+def test_a_lasting_law_that_acts_at_once_in_proportion(probability, p_value):
     law, months = np.repeat([0, 1], [200, 60]), np.arange(260)
     logs = 0.3 * np.sin(2 * np.pi * months / 12) + signal.lfilter([0.05], [1, -0.4], noise(260)[0])
     frame = pd.DataFrame({"law": law, "hurt": 1000 * np.exp(logs) * 0.7**law})
-    graph = discover(frame, Told(probability=probability), adjust="auto", exogenous="law")
+    graph = discover(frame, Told(probability=probability, p_value=p_value), adjust="auto", exogenous="law")
     what_if = graph.what_if({"law": 0})
     (total,) = what_if.total.itertuples()
     assert (total.rows, total.percent) == (60, pytest.approx(100 / 0.7 - 100, abs=7))
-    assert (total.low > 0) == (probability > 0.5) == (not what_if.notes)
+    assert (total.low > 0) == graph.significant()[0, 1] == (not what_if.notes)
     assert what_if.table.head(200).eval("estimate == observed").all()
     assert graph.response("law", "hurt").gain.estimate == pytest.approx(-300, rel=0.2)
 
@@ -129,6 +132,47 @@ def test_a_what_if_moves_only_what_lies_downstream(chain, default):
     total = default.what_if({"m": lambda m: m + 10}).total.set_index("variable")
     assert total.loc["y", "low"] < -1.5 * len(chain) < total.loc["y", "high"]
     assert (total.loc[["x", "z"], "difference"] == 0).all()
+
+
+@pytest.mark.parametrize("difference", [False, True])
+def test_a_path_follows_the_rows_of_the_users_table(difference):
+    x, y = noise(400)
+    panel = pd.DataFrame({"year": np.tile(np.arange(1800, 2000), 2), "site": np.repeat(["a", "b"], 200)})
+    panel = panel.assign(x=x, y=0.1 * y + 2 * np.roll(x, 1)).sample(frac=1, random_state=0)
+    graph = discover(panel, "granger", lags=1, time="year", trial="site", exogenous="x", difference=difference)
+    recorded = panel.sort_index()["x"].diff()[panel.index] if difference else panel["x"]
+    what_if = graph.what_if({"x": recorded + panel.eval("site == 'b' and year == 1900")})
+    moved = what_if.table.query("abs(estimate - observed) > 0.5")
+    assert moved[["trial", "time"]].to_numpy().tolist() == [["b", 1901]]
+    assert ("each step's change in y" in " ".join(str(what_if).split())) == difference
+
+
+def test_a_change_goes_on_where_the_cause_was_not_recorded():
+    x, y = noise(1000)
+    frame = pd.DataFrame({0: np.where(np.arange(1000) % 4 == 1, np.nan, x), 1: 0.3 * y + 2 * np.roll(x, 1)})
+    graph = discover(frame, "granger", lags=1, exogenous="0")
+    assert graph.what_if({0: lambda x: x + 1}).total["difference"][0] == pytest.approx(2000, rel=0.04)
+    assert graph.response(0, 1).gain.estimate == pytest.approx(2, rel=0.04)
+
+
+def test_questions_about_categories_and_controls():
+    z, y = noise(300)
+    wind = np.random.default_rng(0).choice(["east", "east", "north", "west"], 300)
+    frame = pd.DataFrame({"wind": wind, "y": 0.1 * y + 2 * (np.roll(wind, 1) == "north"), "z": z})
+    graph = discover(frame, "granger", lags=1, categorical="wind", controls="z", exogenous="wind")
+    assert graph.response("wind = north", "y").gain.estimate == pytest.approx(2, rel=0.05)
+    assert graph.why("wind = north", "y").cause == "wind"
+    total = graph.what_if({"wind": "west"}).total["difference"][0]
+    assert total == pytest.approx(-2 * np.sum(wind == "north"), rel=0.05)
+    for name, message in (("wind = north", "give 'wind' the category"), ("z", "is a control")):
+        with pytest.raises(cb.InputError, match=message):
+            graph.what_if({name: 1})
+
+
+def test_a_question_without_an_answer_does_not_cost_the_page(chain, tmp_path):
+    with pytest.warns(UserWarning, match="leaves a question unanswered: cross-correlation ranks edges"):
+        discover(chain.head(100), "cross-correlation", out=tmp_path, what_if={"x": 0})
+    assert "Every pair" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_why_names_the_series_that_took_the_evidence(chain, graph, default):
@@ -181,6 +225,8 @@ def test_a_fixed_longest_lag_bounds_the_search_and_the_paragraph_says_so():
         (lambda graph: graph.why("x", "x"), "two variables"),
         (lambda graph: graph.what_if({"x": [1, 2]}), "each of 800 rows"),
         (lambda graph: graph.what_if({"x": "off"}), "real numbers"),
+        (lambda graph: graph.what_if({"x": lambda x: x * np.nan}), "all missing"),
+        (lambda graph: graph.what_if(dict.fromkeys(graph.names, 0)), "holds every variable"),
         (lambda graph: cb.Graph(graph.scores).why("x0", "x1"), "`discover` returns"),
     ],
 )
@@ -192,18 +238,12 @@ def test_bad_questions(graph, ask, message):
 def test_the_command_answers_as_the_graph_does(chain, graph, tmp_path):
     chain.to_csv(tmp_path / "chain.csv", index=False)
     (tmp_path / "path.txt").write_text("\n" * 400 + "0\n" * 400)
-    words = [
-        "discover",
-        str(tmp_path / "chain.csv"),
-        "--method",
-        "granger:lags=2",
-        "--adjust",
-        "none",
-        "--workers",
-        "0",
-    ]
+    words = ["discover", str(tmp_path / "chain.csv"), "--method=granger:lags=2", "--adjust=none", "--workers=0"]
     words += ["--response", "x:y", "--why", "x:y", "--what-if", f"x=@{tmp_path / 'path.txt'}", "--residuals", "--json"]
     record = json.loads(CliRunner().invoke(build_app(with_plugins=False), words, catch_exceptions=False).stdout)
     assert record["responses"][0]["gain"] == pytest.approx(list(graph.response("x", "y").gain))
     assert record["why"][0]["sentences"] == graph.why("x", "y").sentences
     assert (record["what_if"]["total"][0]["rows"], len(record["residuals"])) == (400, 4)
+
+    refused = CliRunner().invoke(build_app(with_plugins=False), [*words, "--why", "x:typo"])
+    assert (refused.exit_code > 0, json.loads(refused.stdout)["edges"]) == (True, record["edges"])

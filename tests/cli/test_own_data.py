@@ -36,17 +36,7 @@ def test_json_is_alone_on_standard_output_and_the_same_each_time(command, series
 
 
 def test_the_table_and_the_record(command, series, tmp_path):
-    done = command(
-        "discover",
-        series,
-        "--method",
-        "granger",
-        "--group",
-        'both="flow, upper",noise',
-        "--out",
-        "out",
-        "--no-robustness",
-    )
+    done = command("discover", series, "--method", "granger", "--group", 'both="flow, upper",noise', "--out", "out")
     assert "[bold]rain -> both" in done.stdout
     record = json.loads((tmp_path / "out" / "record.json").read_text())
     assert record["options"]["groups"] == {"both": ["flow, upper", "noise"]}

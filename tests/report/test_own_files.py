@@ -27,7 +27,7 @@ def drop_lists(folder):
 
 
 def discover(out, data=FRAMES[0]):
-    return cb.discover(data, "granger", lags=1, workers=0, out=out, robustness=False)
+    return cb.discover(data, "granger", lags=1, workers=0, out=out)
 
 
 @pytest.fixture(scope="module")

@@ -141,11 +141,20 @@ def response_notes(graph: Graph, cause: int, effect: int, mediators: int) -> lis
     return notes + [f"{link.rstrip('.')}; the response leaves that out." for link in _links(graph, (cause, effect))]
 
 
-def assumption_notes(edges: Sequence[tuple[str, str]]) -> list[str]:
-    return [
-        f"{cause} -> {effect} is not asserted. The estimate assumes it, and the bands reach to no change."
-        for cause, effect in edges
-    ]
+def what_if_notes(assumed: Sequence[tuple[str, str]], drifting: Sequence[str]) -> list[str]:
+    notes = []
+    if edges := [f"{cause} -> {effect}" for cause, effect in assumed]:
+        verb, them = ("are", "them") if edges[1:] else ("is", "it")
+        notes.append(
+            f"{wording.series_of(edges)} {verb} not asserted. The estimate assumes {them}, and half of the draws for "
+            "the bands do not."
+        )
+    if drifting:
+        notes.append(
+            f"The data do not show that {wording.series_of(drifting)} would settle. If not, any bias in the model "
+            "adds up from row to row, and only the first rows after a change can be trusted."
+        )
+    return notes
 
 
 def response_sentences(response: Response) -> list[str]:
@@ -172,8 +181,8 @@ def what_if_sentences(what_if: WhatIf) -> list[str]:
             percents = [row[end] * 100 / row["observed"] for end in ("difference", "low", "high")]
             sizes += f", or {wording.amount(percents, '%')}"
         sentences.append(
-            f"Over the {counted(row['rows'], 'row')} from the first change, the sum of {name} would have been "
-            f"{'higher' if rise else 'lower'} by {sizes}."
+            f"Over the {counted(row['rows'], 'row')} from the first change, the sum of "
+            f"{what_if.legend.as_analysed(name)} would have been {'higher' if rise else 'lower'} by {sizes}."
         )
     if not what_if.edges:
         return [f"No edge was found that leads out of {held}, so nothing else would have changed.", *what_if.notes]

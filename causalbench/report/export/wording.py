@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -86,7 +86,7 @@ def place_of(edge: Mapping[str, Any], graph: Graph) -> tuple[int, int]:
 
 
 def legend_of(graph: Graph) -> Legend:
-    return Legend(**{name: graph.details[name] for name in Legend.WORDING if name in graph.details})
+    return Legend(**{one.name: graph.details[one.name] for one in fields(Legend) if one.name in graph.details})
 
 
 def summary_of(edge: Mapping[str, Any], graph: Graph) -> ResponseSummary | None:
@@ -117,8 +117,8 @@ def response_in_words(cause: str, effect: str, summary: ResponseSummary, legend:
         rise = f"1 {units[cause]}" if cause in units else "one unit"
         rise = f"rise of {rise} a step" if legend.differenced else f"lasting rise of {rise}"
         change = f"A {rise} in {_bare(cause, units)}"
-    outcome = f"the chance of {one[0]} = {one[2]}" if (one := legend.category(effect)) else _bare(effect, units)
-    outcome = f"each step's change in {outcome}" if legend.differenced and not one else outcome
+    one = legend.category(effect)
+    outcome = f"the chance of {one[0]} = {one[2]}" if one else legend.as_analysed(_bare(effect, units))
 
     def moves(interval: Sequence[float], what: str) -> str:
         return f"{'raises' if interval[0] >= 0 else 'lowers'} {what} by {amount(interval, units.get(effect))}"

@@ -4,13 +4,14 @@ Each row keeps its noise and its nuisance, so only the differences from what was
 functions, with their hinges and on their own scales. A difference starts at 0 in each trial, and carries on over a gap.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from causalbench.errors import InputError
-from causalbench.toolkit.effects.dynamics import FEWEST_DRAWS, MOST_DRAWS, band
+from causalbench.toolkit.effects.design import Design
+from causalbench.toolkit.effects.dynamics import FEWEST_DRAWS, MOST_DRAWS, band, may_not_settle
 from causalbench.toolkit.effects.system import System
 from causalbench.toolkit.effects.transfer import Transfer
 from causalbench.toolkit.least_squares import NEGLIGIBLE
@@ -19,7 +20,7 @@ from causalbench.toolkit.model.terms import Shape
 
 _USUAL_VALUES, _MOST_VALUES = 20_000_000, 100_000_000
 """Rows times draws times the columns that move. These bound the memory."""
-_FARTHEST = 1e3
+_FARTHEST = 1e12
 """In standard deviations. An explosive draw is cut off here."""
 _FARTHEST_ON_A_SCALE = 10.0
 
@@ -31,18 +32,15 @@ class Counterfactual:
     """`values` has those of the held columns by row, in the user's units, and NaN where a row stays as it was."""
 
     def __init__(self, system: System, values: Mapping[int, np.ndarray]) -> None:
-        self._known, basis = system.equations.design.known, system.equations.design.basis
-        self._paths = paths = {
-            column: np.nan_to_num((path - basis.means[column]) / basis.units[column] - self._known[column])
-            for column, path in values.items()
-        }
+        self._known = system.equations.design.known
+        self._paths = paths = {one: _changes(system.equations.design, one, path) for one, path in values.items()}
         held = np.unique(system.owners[list(paths)]).tolist()
         is_held = np.isin(np.arange(len(system.lags)), held)
-        self.assumed = system.half_found() & np.outer(is_held, ~is_held)
-        """The question takes the held variables for causes, so their edges need less evidence."""
-        self._system = system = system.assuming(self.assumed)
+        # The question takes the held variables for causes, so their edges need less evidence.
+        self._system = system = system.assuming(system.half_found() & np.outer(is_held, ~is_held))
         reached = system.reached_from(held)
         self.edges = system.carries & reached & (reached | is_held)[:, None]
+        self.assumed = self.edges & (system.graph.verdicts() != "yes")
         moved = np.flatnonzero(reached[system.owners]).tolist()
         self._transfers = _causes_first([system.transfer(column) for column in moved])
 
@@ -55,13 +53,18 @@ class Counterfactual:
         self.rows = self.rows[np.argsort(trials[self.rows], kind="stable")]
         self._depths = np.arange(len(self.rows)) - np.searchsorted(trials[self.rows], trials[self.rows])
 
-    def tables(self, labels: Mapping[int, str], trials: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """For these columns: each row as it would have been, and the totals. `trials` are their labels, if any."""
-        differences, series = self._differences(), self._system.prepared.series
-        calendar, values, units = series.calendar, series.values, self._system.equations.design.basis.units
-        when = {"time": calendar.steps if calendar.seconds is None else pd.to_datetime(calendar.seconds, unit="s")}
-        if calendar.trials.any():
-            when = {"trial": np.array(trials)[calendar.trials] if any(trials) else calendar.trials} | when
+    def drifting(self) -> list[int]:
+        """The columns that move, and whose own past may keep a difference for ever."""
+        return [
+            one.column
+            for one in self._transfers
+            if may_not_settle(1 - one.coefficients(FEWEST_DRAWS)[one.columns == one.column].sum(axis=0))
+        ]
+
+    def tables(self, labels: Mapping[int, str], when: dict[str, np.ndarray]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """For these columns: each row as it would have been, after the table's columns `when`, and the totals."""
+        differences, values = self._differences(), self._system.prepared.series.values
+        units = self._system.equations.design.basis.units
         tables, totals = [], []
         for column, label in labels.items():
             observed, drawn = values[:, column], differences.get(column, np.zeros((len(self.rows), 2)))
@@ -144,6 +147,15 @@ class Counterfactual:
             return np.where(changes < 0, fewer, changes)
         more = (family.step - values) * np.minimum(changes / np.maximum(family.step - means, NEGLIGIBLE), 1)
         return np.where(changes < 0, fewer, more)
+
+
+def _changes(design: Design, column: int, path: np.ndarray) -> np.ndarray:
+    """By row, in standard deviations. A path made from the readings lacks those that they lack, and yet the variable
+    went on: there it keeps the change of the last reading."""
+    timeline, basis = design.rows.timeline, design.basis
+    changes = np.nan_to_num((path - basis.means[column]) / basis.units[column] - design.known[column])
+    ages = timeline.ages(np.where(np.isnan(path), design.recorded[column], path))
+    return changes[timeline.before(np.arange(len(path)), ages).astype(int)]
 
 
 class _Emitter:

@@ -35,6 +35,12 @@ def band(drawn: np.ndarray) -> np.ndarray:
     return np.array([drawn[..., 0], *np.quantile(drawn[..., 1:], [1 - UPPER_QUANTILE, UPPER_QUANTILE], axis=-1)])
 
 
+def may_not_settle(shed: np.ndarray) -> bool:
+    """From (..., 1 + draws) of the share of a disturbance that is shed in a step, which is 0 for a unit root."""
+    estimate, low, high = band(shed)
+    return bool(np.any(estimate < _UNIT_ROOT * (high - low) / 2 / ndtri(UPPER_QUANTILE)))
+
+
 class Dynamics:
     """Between two columns. The nodes are those two, first, and then the columns between them."""
 
@@ -115,9 +121,7 @@ class Dynamics:
     def _long_run(self, horizon: int) -> tuple[Interval | None, int | None]:
         """The gain and the steps to half of it, if the response settles within the length of the recording."""
         lasting = self._solved(np.ones(len(self._lags), bool), slice(None))
-        # The share of a disturbance that each node sheds in a step, by all routes. It is 0 for a unit root.
-        shed, low, high = band(1 / lasting.diagonal(0, 1, 2).T[self._on_paths])
-        if (shed < _UNIT_ROOT * (high - low) / 2 / ndtri(UPPER_QUANTILE)).any():
+        if may_not_settle(1 / lasting.diagonal(0, 1, 2).T[self._on_paths]):
             return None, None
         gain = Interval(*band(lasting[:, 1, 0] * self._unit).tolist())
         steps, longest = 2 * max(horizon, int(self._lags.max())), min(self._rows, _LONGEST)

@@ -62,6 +62,8 @@ def read_recording(data: Any, roles: Roles, dialect: Dialect, *, join: bool = Fa
         labels={one.name: one.labels for one in variables if one.labels},
         trial_labels=[label if roles.trial else "" for label in rows.labels],
         timed=bool(rows.clock),
+        times=rows.times,
+        places=order[kept],
     )
 
 

@@ -25,6 +25,10 @@ class Recording:
     """For tables, the label of each number in the calendar's `trials`; empty texts unless a column names the trials."""
     timed: bool = False
     """Whether a column gave the time."""
+    times: np.ndarray | None = None
+    """Those of a table's rows as the user gave them, before they were sorted and days off were left out."""
+    places: np.ndarray | None = None
+    """For each row of the series, its place among those."""
 
     @classmethod
     def of(cls, series: Series) -> "Recording":
@@ -62,5 +66,15 @@ class Recording:
         kept = np.array(self.series.types) == "categorical"
         changes = [np.where(kept, one[1:], np.diff(one, axis=0)) for one in self.series.trajectories]
         types = ["categorical" if is_kept else "continuous" for is_kept in kept]
-        calendar = self.series.calendar.take(self.series.window_rows(1, complete=False))
-        return replace(self, series=self.series.replace(trajectories=changes, types=types, calendar=calendar))
+        later = self.series.window_rows(1, complete=False)
+        series = self.series.replace(trajectories=changes, types=types, calendar=self.series.calendar.take(later))
+        return replace(self, series=series, places=None if self.places is None else self.places[later])
+
+    def row_labels(self) -> dict[str, np.ndarray]:
+        """For tables: each row's time, and first its trial if there are several."""
+        calendar = self.series.calendar
+        times = self.times[self.places] if self.timed and self.times is not None else calendar.steps
+        if calendar.seconds is not None:
+            times = np.round(calendar.seconds * 1e6).astype("datetime64[us]")
+        trials = np.array(self.trial_labels)[calendar.trials] if any(self.trial_labels) else calendar.trials
+        return {"trial": trials, "time": times} if calendar.trials.any() else {"time": times}

@@ -6,7 +6,7 @@ import numpy as np
 
 from causalbench.data.legend import Legend
 from causalbench.data.series import Series
-from causalbench.errors import InputError
+from causalbench.errors import InputError, unknown
 from causalbench.notices import flag, listed
 from causalbench.plugin.method import SeriesMethod
 from causalbench.toolkit.prepare.columns import signatures
@@ -34,10 +34,33 @@ class Screened:
         roles = dict(zip(self.series.names, self.series.roles, strict=True))
         return [name for name in self.recording.variables if roles[name] != "control"]
 
+    @property
+    def labels(self) -> list[str]:
+        """The name by which the user knows each column of the series."""
+        return [label for name in self.series.names for label in self.legend.columns(name)]
+
+    def variable(self, given: object) -> int:
+        """The place in the series of a variable of the result, by its name or by that of one of its columns."""
+        name, series = str(given), self.series
+        places = dict(zip(self.labels, series.owners.tolist(), strict=True))
+        places |= {own: place for place, own in enumerate(series.names)}
+        if name not in places:
+            raise unknown("variable", name, places)
+        if series.roles[places[name]] == "control":
+            raise InputError(f"{name!r} is a control, and so outside the graph; make it an ordinary variable to ask")
+        return places[name]
+
+    def column(self, given: object) -> int:
+        """The place in the series of a column, by its name or by that of a variable that has no other."""
+        name, variable = str(given), self.variable(given)
+        own = self.legend.columns(self.series.names[variable])
+        if len(own) > 1 and name not in own:
+            raise InputError(f"{name!r} has several columns; name one of {listed(own)}")
+        return int(np.searchsorted(self.series.owners, variable)) + (own.index(name) if name in own else 0)
+
     def by_column(self, series: Series) -> Recording:
         """A form of `series` with each column a variable, under the name that the user knows it by."""
-        names = [column for name in series.names for column in self.legend.columns(name)]
-        separate = Recording.of(series).series
+        names, separate = self.labels, Recording.of(series).series
         gaps = len(series.trajectories) - len(np.unique(series.calendar.trials))
         return Recording(separate.replace(names=names) if len(set(names)) == len(names) else separate, gaps=gaps)
 
