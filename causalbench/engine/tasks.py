@@ -156,7 +156,7 @@ class Advance(_MethodTask):
             chances = {name: values for name, values in chances.items() if getattr(answer, name) is not None}
             for name, values in chances.items():
                 values[asked] = getattr(answer, name)
-        return Directions(scores, details=_mean_details(answers), **chances)
+        return Directions(scores, details=_mean_details(answers)).replace(**chances)
 
 
 def _mean_details(answers: Sequence[Directions]) -> dict[str, float | str]:

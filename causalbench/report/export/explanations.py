@@ -125,7 +125,8 @@ def why_tables(why: Why) -> list[list[Sequence[str]]]:
     ]  # fmt: skip
     without = [(row["left_out"], q_value_cell(row["p_value"])) for row in wording.plain_records(why.without)]
     headers = ("the cause acts as", "lag", "terms", "share", "p-value"), ("the test without", "p-value")
-    return [[header, *rows] for header, rows in zip(headers, (parts, without), strict=True) if rows]
+    tables: list[list[Sequence[str]]] = [[headers[0], *parts], [headers[1], *without]]
+    return [table for table in tables if len(table) > 1]
 
 
 def _why_lines(why: Why, width: int) -> list[str]:

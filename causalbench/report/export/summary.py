@@ -2,7 +2,7 @@
 
 import html
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -121,7 +121,7 @@ def header(graph: Graph) -> tuple[str, ...]:
     return ("cause", "", "effect", "lag", measure, "q-value", "significant")
 
 
-def cells(edge: dict[str, Any]) -> tuple[str, ...]:
+def cells(edge: Mapping[str, Any]) -> tuple[str, ...]:
     """The edge under `header`."""
     chance = edge["probability"]
     unasserted = "weaker" if edge["weaker"] else "likely" if (chance or 0) > EVEN_ODDS else "no"

@@ -83,7 +83,9 @@ class Estimates:
             if self._asserted[source, target] and block.freedom >= FEWEST_SPARE_ROWS:
                 own_parts[source] = block.terms.values[line[0]]
 
-        yield from ((source, {"sign": 0, "turns": 1}) for source in own_parts if self._turns(equations[0], source))
+        for source in own_parts:
+            if self._turns(equations[0], source):
+                yield source, {"sign": 0, "turns": 1}
         for source, (change, p_value) in zip(
             own_parts, changes_between_halves(equations[0], [*own_parts.values()]), strict=False
         ):

@@ -96,7 +96,8 @@ class ModelTest:
             "delay": (picked.delays[0], lag_chance(picked.delays[0])),
             "product": (picked.product_lags[0], picked.product_chances[0]),
         }
-        parts, support = {}, []
+        parts: dict[str, tuple[float, Part]] = {}
+        support = []
         for one, evidence, explained in zip(sets, outcome.evidence[0], outcome.shares[0], strict=True):
             lag, chance = scanned.get(one.kind, (one.lag, 1))
             support.append(evidence + np.log(one.chance * chance))

@@ -34,7 +34,7 @@ def check_residuals(equation: Equation) -> dict[str, float]:
     # Taking out each trial's level leaves its residuals slightly opposed.
     levels = len(places) - rows.freedom(equation.column, used) if equation.levelled else 0
     correlation, correlation_p = portmanteau(residuals, -levels / max(len(places) - levels, 1))
-    outliers = np.count_nonzero(np.abs(left * equation.roots[used]) > _OUTLYING * (residuals.std() + NEGLIGIBLE**0.5))
+    outlying = np.abs(left * equation.roots[used]) > _OUTLYING * (residuals.std() + NEGLIGIBLE**0.5)
     explained = 1 - left.var() / (values.var() + NEGLIGIBLE)
-    checks = (len(places), explained, correlation, correlation_p, portmanteau(residuals**2)[1], outliers)
+    checks = (len(places), explained, correlation, correlation_p, portmanteau(residuals**2)[1], int(outlying.sum()))
     return dict(zip(CHECKS, checks, strict=True))

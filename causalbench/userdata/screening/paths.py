@@ -19,7 +19,8 @@ def read_paths(given: Any, screened: Screened) -> tuple[dict[int, np.ndarray], l
     if not (isinstance(given, Mapping) and given):
         raise InputError(f"a what-if takes a dict of variables and their values, such as {{'law': 0}}, not {given!r}")
     series, categories, values = screened.series, screened.legend.categories, screened.series.values
-    paths, notes = {}, []
+    paths: dict[int, np.ndarray] = {}
+    notes = []
     for key, path in given.items():
         name, variable = str(key), screened.variable(key)
         if (owner := series.names[variable]) in categories:
