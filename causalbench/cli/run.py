@@ -91,7 +91,8 @@ def run(
         with show_progress(with_bar=not pdb) as on_progress:
             rows = work.finish(on_progress)
     except KeyboardInterrupt:
-        notify(f"Interrupted. Finished work is kept in {out}, and the same command resumes.")
+        rest = "the other jobs keep their earlier results" if force else "the same command resumes"
+        notify(f"Interrupted. Finished work is kept in {out}, and {rest}.")
         raise
     print_summary(work.store, rows, results)
     notify(f"Results: {out / 'results.csv'}")

@@ -284,6 +284,8 @@ class Scheduler:
         self._keep_log(job_key, outcome)
         if outcome.status == "ok":
             self._cache.keep_result(job_key, outcome)
+        else:
+            self._store.note_unfinished(job_key)
         self._end(case, jobs, outcome, reference, case_key, job_key)
 
     def _end(

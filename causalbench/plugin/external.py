@@ -49,9 +49,9 @@ class External:
     def gather(cls, name: str, folder: Path, run: Sequence[str], files: Sequence[str], **declared: Any) -> "External":
         """Files under `folder` travel. Those elsewhere stay in place. Both are part of the command's identity."""
         folder = folder.absolute()
-        for needed in ("{data}", "{scores}"):
-            if not any(needed in argument for argument in run):
-                raise InputError(f"the command {name} needs {needed} among its arguments, for the path of that file")
+        for needed in ("data", "scores", *declared["options"]):
+            if not any(f"{{{needed}}}" in argument for argument in run):
+                raise InputError(f"the command {name} is never given `{needed}`; put {{{needed}}} among its arguments")
         for option in set(declared["options"]) & set(PLACEHOLDERS):
             raise InputError(f"the command {name} has an option {option!r}, which has a meaning already; rename it")
         for missing in (file for file in files if not (folder / file).exists()):
@@ -60,8 +60,9 @@ class External:
         # A program such as venv/bin/python works only where it is installed.
         if "/" in program and not any(_is_within(folder / program, folder / file) for file in files):
             program = os.path.abspath(folder / program)  # noqa: PTH100
+        words = [program] * ("/" in program) + [word for argument in rest for word in _possible_paths(argument)]
         # isfile, unlike Path.is_file, takes an argument that is too long for a path.
-        named = [word for word in [program] * ("/" in program) + rest if os.path.isfile(folder / word)]  # noqa: PTH113
+        named = [word for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
         travelling: dict[str, bytes] = {}
         staying = []
         for word in dict.fromkeys([*files, *named]):
@@ -69,7 +70,7 @@ class External:
             paths = list(files_under(place)) if place.is_dir() else [place]
             if Path(word).is_absolute() or not _is_within(place, folder):
                 staying.append(digest_files({str(path.relative_to(place.parent)): path.read_bytes() for path in paths}))
-                rest = [str(place) if argument == word else argument for argument in rest]
+                rest = [one.removesuffix(word) + str(place) if word in _possible_paths(one) else one for one in rest]
                 continue
             if sum(map(len, travelling.values())) + sum(path.stat().st_size for path in paths) > MAX_BYTES:
                 raise InputError(
@@ -91,6 +92,11 @@ class External:
             "Options": pydantic.create_model("Options", __base__=Options, **fields),
         }
         return type("Command", (_Runner, SeriesMethod if self.kind == "series" else PairMethod), body)
+
+
+def _possible_paths(argument: str) -> list[str]:
+    """As in `method.R`, `--file=method.R` and `{folder}/method.R`."""
+    return [word.removeprefix("{folder}/") for word in (argument, argument.partition("=")[2])]
 
 
 def _is_within(path: Path, place: Path) -> bool:

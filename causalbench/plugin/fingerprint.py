@@ -43,7 +43,10 @@ def _statements(source: bytes) -> bytes:
                 one for one in node.body if not isinstance(one, ast.Expr) or type(one.value) is not ast.Constant
             ]
             waiting += node.body
-    return ast.unparse(tree).encode()
+    try:
+        return ast.unparse(tree).encode()
+    except RecursionError:  # A generated formula of some hundred terms.
+        return source
 
 
 @dataclass(frozen=True)

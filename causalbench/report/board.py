@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 
+from causalbench.errors import InputError
 from causalbench.plugin.dataset import Protocol
 from causalbench.plugin.spec import parse_options
 from causalbench.registry.jobs import DEFAULT_METRICS
@@ -67,8 +68,8 @@ class Board:
         self.kind, self.shown = rows[0].kind, KINDS[rows[0].kind]
         self.real = any(row.real for row in rows)
         self.methods = short_labels(map(method_of, rows))
-        self._picks = view.picked(self.methods)
-        if self._picks:
+        self.picks = view.picked(self.methods)
+        if self.picks:
             self.methods = self._authors_labels()
         self.counted = _with_refusals(rows) if info.count_refusals else rows
         """The rows as means take them."""
@@ -88,8 +89,8 @@ class Board:
 
     def _authors_labels(self) -> dict[Variant, str]:
         """A display name stands for the name and the options that its pick spells out."""
-        labels = {method: self.methods[method] for method in self._picks}
-        for pick, family in grouped(self._picks, self._picks.__getitem__).items():
+        labels = {method: self.methods[method] for method in self.picks}
+        for pick, family in grouped(self.picks, self.picks.__getitem__).items():
             if pick.label:
                 renamed = {
                     method: method._replace(name=pick.label, options="" if pick.is_exactly(method) else method.options)
@@ -97,11 +98,16 @@ class Board:
                 }
                 short = short_labels(renamed.values())
                 labels |= {method: short[renamed[method]] for method in family}
+        for label, alike in grouped(labels, labels.__getitem__).items():
+            if len(alike) > 1:
+                raise InputError(
+                    f"{alike[0].spec} and {alike[1].spec} would both be called {label!r}; label them apart"
+                )
         return labels
 
     def entrant(self, method: Variant) -> str:
         """The name that a method has across benchmarks, whatever options each gives it."""
-        pick = self._picks.get(method)
+        pick = self.picks.get(method)
         return (pick.label or pick.spec) if pick else family_name(method)
 
     @cached_property
@@ -194,7 +200,7 @@ class Board:
 
     def order(self) -> list[Variant]:
         """The author's, or else the ranking."""
-        return list(self._picks) or self.ranking()
+        return list(self.picks) or self.ranking()
 
     def ranking(self) -> list[Variant]:
         """Best first by the leading metric. Methods with missing jobs come after all the others."""

@@ -17,7 +17,7 @@ Joined = tuple[list[Row], list[str]]
 def rivals_of(own: Sequence[Row], shipped: Sequence[Row], reference: Callable[[Row], Reference | None]) -> Joined:
     """The shipped rows that may stand beside the user's, with the user's keys for the cases that both have."""
     notes = []
-    codes = {method_of(row): row.code for row in own if row.status == "ok"}
+    codes = {method_of(row): row.code for row in own if row.status != "skipped"}
     if replaced := {row.method for row in shipped if codes.get(method_of(row), row.code) != row.code}:
         shipped = [row for row in shipped if codes.get(method_of(row), row.code) == row.code]
         notes.append(f"the shipped rows of {listed(sorted(replaced))} are left out, since yours come from other code.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from causalbench.report.board import Board
 from causalbench.report.intervals import Intervals
-from causalbench.report.labels import Variant, by_name
+from causalbench.report.labels import Variant, by_name, family_name, short_labels
 from causalbench.report.latex import comments, escaped
 from causalbench.report.tables.scores import absent, shortfall
 from causalbench.report.view import View
@@ -43,7 +43,7 @@ class PaperTable:
 
     def __init__(self, intervals: Mapping[Board, Intervals], view: View) -> None:
         self._intervals, self._view = intervals, view
-        self._names = {board: _names(board) for board in intervals if board.metrics}
+        self._names = _names([board for board in intervals if board.metrics])
         most = None if view.metrics or len(self._names) == 1 else 1
         self._columns = [Column(board, metric) for board in self._names for metric in board.metrics[:most]]
         p_values = {
@@ -139,10 +139,16 @@ class PaperTable:
         return ". ".join(sentences) + "."
 
 
-def _names(board: Board) -> dict[str, Variant]:
-    """The caption says which were tuned, so a name does only where that tells two rows apart."""
-    families = by_name(board.methods, board.entrant)
-    return {
-        board.methods[one].removesuffix(" (tuned)" * (len(families[board.entrant(one)]) == 1)): one
-        for one in board.order()
-    }
+def _names(boards: Sequence[Board]) -> dict[Board, dict[str, Variant]]:
+    """One name is one row. So a method that has several variants anywhere is named by its options everywhere."""
+    varied = {name for board in boards for name, own in by_name(board.methods, family_name).items() if len(own) > 1}
+    spelled = short_labels(one for board in boards for one in board.methods if family_name(one) in varied)
+
+    def name(board: Board, method: Variant) -> str:
+        if method in spelled and not (method in board.picks and board.picks[method].label):
+            return spelled[method]
+        # The caption says which were tuned, so a name does only where that tells two rows apart.
+        alone = len(by_name(board.methods, board.entrant)[board.entrant(method)]) == 1
+        return board.methods[method].removesuffix(" (tuned)" * alone)
+
+    return {board: {name(board, method): method for method in board.order()} for board in boards}

@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from causalbench.notices import counted, listed
+from causalbench.report.labels import case_of, method_of
 from causalbench.store.rows import Row
 
 _OF_DATA = ("data set ", "transform ")
 
 
 class Versions:
-    """The latest code of a method, data set, transform or metric is the one that the latest run used."""
+    """The latest code of a method, data set, transform or metric is the one that the latest run used.
+
+    So is the latest tuning of a method for a case.
+    """
 
     def __init__(self, rows: Sequence[Row]) -> None:
         by_age = sorted(rows, key=attrgetter("started"))
         self._latest = {name: code for row in by_age for name, code in row.codes.items()}
+        self._tunings = {_entry(row): row.tuning for row in by_age}
         self._identified = {(row.benchmark, row.method) for row in rows if row.codes}
         makers = [(row, *made) for row in rows for made in row.codes.items() if made[0].startswith(_OF_DATA)]
         latest_data = {(name, row.place): row.case_key for row, name, code in makers if code == self._latest[name]}
@@ -32,7 +37,12 @@ class Versions:
             name
             for name, code in row.codes.items()
             if code != self._latest[name] and self._gave_same_data.get((name, code)) != {True}
-        ]
+        ] + [f"tuning of {row.method}"] * (row.tuning != self._tunings[_entry(row)])
+
+
+def _entry(row: Row) -> tuple[object, ...]:
+    """What the rows of one cell in a table share."""
+    return row.benchmark, method_of(row), case_of(row)
 
 
 def left_out(name: str, rows: Sequence[Row]) -> str:

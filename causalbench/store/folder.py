@@ -66,6 +66,9 @@ class Store:
     def put(self, shelf: Shelf, key: str, record: Record) -> None:
         write_record(self._path(shelf, key), record)
 
+    def note_unfinished(self, job_key: str) -> None:
+        """A job ran and gave no result. Any that is stored is another run's, and stays."""
+
     def has(self, shelf: Shelf, key: str) -> bool:
         """Whether there is a file, damaged or not."""
         return self._path(shelf, key).exists()
@@ -152,7 +155,7 @@ class Store:
 
 
 class ForgetfulStore(Store):
-    """For work that is to be done again: what an earlier run stored is dropped when it is first asked for."""
+    """For work that is to be done again: it hides what earlier runs stored. A result stays until its job has run."""
 
     def __init__(self, folder: str | Path) -> None:
         super().__init__(folder)
@@ -161,10 +164,13 @@ class ForgetfulStore(Store):
     def get(self, shelf: Shelf, key: str) -> Record | None:
         if (shelf, key) in self._fresh:
             return super().get(shelf, key)
-        # Were it kept, a job that now fails would seem finished to the next run.
-        if shelf in ("jobs", "units"):
+        if shelf == "units":  # It is about to run, and may fail.
             self._path(shelf, key).unlink(missing_ok=True)
         return None
+
+    def note_unfinished(self, job_key: str) -> None:
+        """Were the earlier result kept, the job would seem finished to the next run."""
+        self._path("jobs", job_key).unlink(missing_ok=True)
 
     def put(self, shelf: Shelf, key: str, record: Record) -> None:
         super().put(shelf, key, record)

@@ -11,6 +11,7 @@ import pytest
 
 import causalbench as cb
 from causalbench.plugin.exchange import read_table, write_data
+from causalbench.plugin.external import External
 from causalbench.report.write import read_results
 
 AWK = r"""
@@ -51,6 +52,34 @@ def test_an_edit_of_the_script_or_of_a_file_that_it_lists_gives_a_new_score(run_
     assert ([row.seed for row in results.rows], "the method mine" in results.notes[0]) == ([1], True)
 
 
+@pytest.mark.parametrize("word", ["--file=a.R", "{folder}/a.R", "--file=../b.R"])
+def test_a_file_that_is_named_within_an_argument_counts_too(tmp_path, word):
+    (folder := tmp_path / "own").mkdir()
+    codes = set()
+    for content in "12":
+        for path in (folder / "a.R", tmp_path / "b.R"):
+            path.write_text(content)
+        external = External.gather("mine", folder, ["R", word, "{data}", "{scores}"], [], kind="series", options={})
+        codes.add(external.code)
+    expected = (f"--file={tmp_path / 'b.R'}", []) if ".." in word else (word, ["a.R"])
+    assert (len(codes), (external.arguments[1], list(external.files))) == (2, expected)
+
+
+def test_force_drops_a_result_only_if_its_job_runs_and_fails(run_toys, declared, tmp_path, monkeypatch):
+    (tmp_path / "sums.awk").write_text(AWK)
+    script = 'test -z "$BROKEN" && awk -v sign=1 -f sums.awk "$1" > "$2"'
+    registry = declared(script, 'files = ["sums.awk"]')
+
+    def status(force, **environment):
+        with monkeypatch.context() as patch:
+            for name, value in environment.items():
+                patch.setenv(name, value)
+            return run_toys("mine", registry=registry, force=force)[0].status.item()
+
+    assert [status(False), status(True, PATH=""), status(False, BROKEN="1")] == ["ok", "skipped", "ok"]
+    assert [status(True, BROKEN="1"), status(False, BROKEN="1")] == ["failed", "failed"]
+
+
 def test_its_options_are_tuned(run_toys, declared, tmp_path):
     (tmp_path / "sums.awk").write_text(AWK)
     more = 'files = ["sums.awk"]\noptions.sign = -1\nsearch_space.sign = [-1, 1]'
@@ -78,6 +107,8 @@ def test_a_missing_program_skips_and_a_missing_file_is_refused(run_toys, declare
     assert (table.status.item(), "needs the program no-such-program" in table.reason.item()) == ("skipped", True)
     with pytest.raises(cb.InputError, match=r"lists gone\.R"):
         run_toys("mine", registry=declared("", 'files = ["gone.R"]'))
+    with pytest.raises(cb.InputError, match=r"put \{lags\} among its arguments"):
+        run_toys("mine", registry=declared("", "options.lags = 3"))
 
 
 def test_killing_its_worker_ends_the_command_and_its_children(declared, toys, tmp_path):

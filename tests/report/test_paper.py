@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from causalbench.errors import InputError
+
 METHODS, METRICS = ("ours", "close", "far", "ahead"), ("auroc", "fdr")
 
 
@@ -76,3 +78,18 @@ def test_several_benchmarks_share_the_table_and_a_missing_job_gives_no_number(fo
         "a": [r"$\mathbf{0.6}{\scriptstyle\,\pm0.1}$"] * 2,
         "b": ["partly run", "not run"],
     }
+
+
+def test_an_ablation_keeps_its_own_row_where_it_ran_alone(folder, report):
+    folder.add("ours", {"auroc": 0.9}, benchmark="x")
+    for benchmark in "xy":
+        folder.add("ours", {"auroc": 0.6}, benchmark=benchmark, options="penalty=0")
+    assert cells(report(folder.path, "--digits", "1")["paper.tex"]) == {
+        "ours": [r"$\mathbf{0.9}$", "not run"],
+        "ours:penalty=0": ["$0.6$", r"$\mathbf{0.6}$"],
+    }
+
+
+def test_two_methods_cannot_share_a_label(folder, scores, report):
+    with pytest.raises(InputError, match="far and ours would both be called 'ours'"):
+        report(folder.path, "--method", "far as ours", "--method", "ours")

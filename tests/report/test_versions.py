@@ -148,3 +148,18 @@ def test_an_edited_metrics_old_values_are_left_out(run, tmp_path):
     results = read_results([tmp_path / "a"])
     assert {row.method: row.metrics.get("top") for row in results.rows} == {"random": None, "mine": 3}
     assert "the metric top" in results.notes[0]
+
+
+def test_rows_that_were_tuned_with_another_budget_are_not_pooled(folder):
+    made = {"codes": {"method mine": "1"}}
+    folder.add("mine", {"auroc": 0.1}, seed=0, tuning="best of 2", started=1.0, **made)
+    folder.add("mine", {"auroc": 0.2}, seed=0, tuning="best of 2", started=1.0, case="size=2", **made)
+    folder.add("mine", {"auroc": 0.3}, seed=0, started=1.0, **made)
+    folder.add("mine", {"auroc": 0.9}, seed=1, tuning="best of 8", started=2.0, **made)
+    results = folder.results()
+    assert [row.metrics["auroc"] for row in results.rows] == [0.2, 0.3, 0.9]
+    assert "the tuning of mine" in results.notes[0]
+
+
+def test_a_formula_too_long_to_spell_out_again_still_runs(run):
+    assert run(PLUGIN + "TOTAL = " + "+".join(["time.time()"] * 500), 0).auroc.item() == 1
