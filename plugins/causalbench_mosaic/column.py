@@ -1,6 +1,6 @@
 """A recorded column, made ready to be read."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Column(NamedTuple):
         values = values if np.vecdot(values * values, values) >= 0 else -values
         levels, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
         shares, one_row = counts / len(values), 1 / len(values)
-        coarseness = [
+        coarseness: list[Any] = [
             np.log(len(levels) * one_row),
             len(levels) ** -0.5,
             shares @ np.log(shares * len(levels)),

@@ -66,9 +66,9 @@ def _forward(weights: list[np.ndarray], inputs: list[np.ndarray], outputs: list[
 
 
 @kernel
-def _exp(value: float) -> float:
+def _exp(value: Any) -> np.float32:
     """To five digits, for a value of at most 0. Unlike the library's, it runs on several values at once."""
-    small = max(value, single(-32)) * single(1 / 64)
+    small = (value if value > -32 else single(-32)) * single(1 / 64)
     result = single(1)
     for order in (6, 5, 4, 3, 2, 1):
         result = single(1) + result * small * single(1 / order)
