@@ -10,8 +10,9 @@ import torch
 from causalbench_datasets.pairs import VariedPairs
 from causalbench_mosaic import Mosaic
 from causalbench_mosaic.batches import SMALLEST_SUBSET
-from causalbench_mosaic.networks import Lessons, Network, Shape, train
+from causalbench_mosaic.networks import Lessons, Network, Shape
 from causalbench_mosaic.stack import Stack
+from causalbench_mosaic.training import train
 
 
 def seconds(call: Callable[[int], object], steps: int) -> float:

@@ -8,9 +8,10 @@ import causalbench as cb
 from causalbench.toolkit.pairs.columns import standardized, thinned, unit_range
 from causalbench_mosaic.batches import cause_first
 from causalbench_mosaic.column import Column
-from causalbench_mosaic.networks import Lessons, Network, Shape, train
+from causalbench_mosaic.networks import Lessons, Network, Shape
 from causalbench_mosaic.options import EnsembleOptions
 from causalbench_mosaic.rules import SCORED_ROWS, independence, rule_2
+from causalbench_mosaic.training import train
 from causalbench_mosaic.unmixing import log_cosh_unmixing, unmixing_matrix
 
 LOWEST_RATE, HIGHEST_RATE = 0.005, 0.03

@@ -69,16 +69,3 @@ class Network:
         features = self.features(self.lessons.points.T[self.starts[classes] + rng.integers(self.lengths[classes])])
         softmax = self.parameters[-self.sizes[-1].prod() :].reshape(-1, 3)
         return np.mean((softmax[:, 0] + features.T @ softmax[:, 1:].T).argmax(axis=1) == classes), features
-
-
-def train(networks: Sequence[Network], steps: int, device: str = "cpu") -> None:
-    """Adam, at each network's own rate for half the steps and then at one that falls linearly."""
-    if device == "cpu":
-        for one in networks:
-            kernels.train(
-                one.parameters, one.rates, one.sizes, one.lessons.points, one.starts, one.lengths, one.states, steps
-            )
-    else:
-        from causalbench_mosaic.stack import Stack
-
-        Stack(networks, device).train(steps)

@@ -6,8 +6,9 @@ import numpy as np
 
 import causalbench as cb
 from causalbench.toolkit.pairs.columns import thinned
-from causalbench_mosaic.networks import Lessons, Network, Shape, train
+from causalbench_mosaic.networks import Lessons, Network, Shape
 from causalbench_mosaic.rules import SCORED_ROWS, rule_1, rule_2
+from causalbench_mosaic.training import train
 from causalbench_mosaic.unmixing import unmixing_matrix
 
 RATE = 0.01

@@ -8,9 +8,10 @@ import causalbench as cb
 from causalbench_datasets.pairs.shared_mechanism import mixed_sources
 from causalbench_mosaic import Mosaic
 from causalbench_mosaic.members import train_batch
-from causalbench_mosaic.networks import Lessons, Network, Shape, train
+from causalbench_mosaic.networks import Lessons, Network, Shape
 from causalbench_mosaic.shared_model import SharedModel
 from causalbench_mosaic.stack import Stack
+from causalbench_mosaic.training import train
 
 SAMPLES = [np.random.default_rng(size).normal(0, size / 50, (size, 2)) for size in (20, 50, 100, 400)]
 SUBSETS = [[0, 3], [0, 1, 2, 3], [1, 2, 3]]
