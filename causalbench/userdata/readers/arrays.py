@@ -3,7 +3,9 @@
 import contextlib
 import math
 import re
+import struct
 import warnings
+import zlib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,8 @@ from causalbench.userdata.screening.limits import check_bytes, check_shape, chec
 
 _ORDER = ("trials", "steps", "variables")
 _SYNONYMS = {"epochs": "trials", "time": "steps", "samples": "steps", "channels": "variables"}
+_PACKED = 15
+"""The type of a compressed element of a MATLAB file."""
 _BEYOND_CHANCE = 40
 """A squared correlation this many times its usual size has a chance of 1e-9."""
 
@@ -37,6 +41,7 @@ def read_npz(path: Path, source: str, dialect: Dialect) -> Table:
 def read_mat(path: Path, source: str, dialect: Dialect) -> Table:
     import pymatreader
 
+    check_bytes(sum(_unpacked_sizes(path)), f"{source}, unpacked,")
     with contextlib.suppress(TypeError):  # An object has no shape, and SciPy then lists nothing.
         shapes = [shape for name, shape, kind in pymatreader.whosmat(path) if kind != "sparse"]
         check_bytes(8 * sum(map(math.prod, shapes)), f"{source}, unpacked,")
@@ -49,6 +54,25 @@ def read_mat(path: Path, source: str, dialect: Dialect) -> Table:
     if len(arrays) < len(names):
         notice(f"{source}: left out MATLAB objects (strings, tables, dates, functions) and sparse matrices")
     return _choose_table(arrays, source, dialect.axes)
+
+
+def _unpacked_sizes(path: Path) -> list[int]:
+    """The bytes of each part of a MATLAB file. The libraries give a struct's size only once it is loaded."""
+    import h5py
+
+    sizes: list[int] = []
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as stored:
+            stored.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+        return sizes
+    with path.open("rb") as file:
+        form = {b"IM": "<II", b"MI": ">II"}.get(file.read(128)[126:])  # Version 4 has no such mark, and is not packed.
+        while form and len(tag := file.read(8)) == 8:
+            kind, size = struct.unpack(form, tag)
+            start = file.read(min(size, 1024))
+            sizes.append(struct.unpack(form, zlib.decompressobj().decompress(start, 8) if kind == _PACKED else tag)[1])
+            file.seek(size - len(start), 1)
+    return sizes
 
 
 def _fields(name: str, value: Any) -> Iterator[tuple[str, np.ndarray | None]]:

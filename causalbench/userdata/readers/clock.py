@@ -63,7 +63,11 @@ def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str
 
     clocks = [name for name in varying if mostly(CLOCK, sample.cells[name])]
     named = [name for name in varying if _TIME_NAME.fullmatch(name.lower()) and name not in words]
-    choices = [*([name] for name in varying if name in dates + clocks + named), [*calendar.values()]]
+    choices = [[name] for name in varying if name in dates + clocks + named]
+    # A counter tells apart the days of a week, and the years that a month and a day leave open.
+    is_whole = "year" in calendar and "week" not in calendar
+    if is_whole or (calendar and not any(counts_rows(sample, name) for name in others)):
+        choices.append([*calendar.values()])
     if not (choices := [one for one in (*(day_choices if wanted else choices), within and day + within) if one]):
         return _find_counter(table, sample, rows, varying, dialect)
     # The finest, and of equals the one that says most about the date.

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from causalbench.notices import notice
+from causalbench.userdata.readers.dates import read_numeric_dates
 from causalbench.userdata.readers.numbers import as_numbers
 from causalbench.userdata.readers.rows import Rows, share_even
 from causalbench.userdata.readers.table import Table
 
 TIME_UNIT = r"(?:[ _]?(?:[\[(].*[\])]|[mµun]?s|sec|seconds|min|minutes|h|hours|days|utc))?"
 NUMBERED = r"[ _.]?(?:no\.?|nr\.?|num|number|id|idx|index|count|counter|var|code|#)?"
-_WITH_TIME = r"(?:.*[^a-z])?(?:time|timestamp|date|datetime|onset)(?:[^a-z].*)?"
+_WITH_TIME = r"(?:.*[^a-z])?(?:times?|timestamps?|date|datetime|onset)(?:[^a-z].*)?"
 # These are the time only if their values look it: T may be a temperature.
 _COUNTER_NAME = re.compile(
     r"(?:t|ts|(?:time[ _]?)?step|index|idx|id|n|no\.?|nr\.?|row|sample|frame|tick|period|elapsed|unnamed: 0"
@@ -47,7 +48,8 @@ def counts_rows(trial: Table, name: str) -> bool:
         is_grid = share_even(spacing) > 0.7 and np.mean(spacing > 0) > 0.9
         # Events may tie, or be listed one kind after another.
         rising = len(forward) >= (0.9 if re.fullmatch(_WITH_TIME, name.lower()) else 1) * len(rises)
-        return bool(is_grid or runs_evenly or (rising and name not in trial.unnamed))
+        is_told = name not in trial.unnamed or read_numeric_dates(values, name) is not None
+        return bool(is_grid or runs_evenly or (rising and is_told))
     if not runs_evenly or _RECORD_NAME.fullmatch(name.lower()):
         return runs_evenly
     # A straight ramp in steps of one differs from the rows' numbers in nothing but its name.

@@ -16,12 +16,13 @@ _FORMS = {
     "year first": ("%Y %m %d", "%Y %m", "%Y m%m %d", "%Y m%m", "%G w%V %u", "%y %m %d"),
     "day first": ("%d %m %Y", "%d %m %y", "%d m%m %Y", "%d m%m %y"),
     "month first": ("%m %d %Y", "%m %d %y", "m%m %d %Y", "m%m %d %y"),
-    "as month and year": ("%m %Y", "m%m %Y", "m%m %y"),
+    "as month and year": ("%m %Y", "m%m %Y", "m%m %y", "%y m%m"),
 }
 """Of days that `_plain_day` has been over."""
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _YEAR = 365.2425
 _SHEET_DAY_OF_1970 = 25_569
+_START_OF_2000, _LEAP_DAY = 946_684_800, 59
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -46,7 +47,11 @@ def read_dates(column: pd.Series, date_format: str | None, where: str) -> np.nda
         seconds = to_seconds(as_text(column) if date_format else column.astype("string"), date_format or "ISO8601")
     except (ValueError, re.error) as error:
         raise InputError(f"{flag('date-format', date_format)} is not a format like %d/%m/%Y ({error})") from None
-    if (rest := np.isnan(seconds) & column.notna().to_numpy()).any() and date_format is None:
+    rest = np.isnan(seconds) & column.notna().to_numpy()
+    if rest.any() and not np.isnan(seconds).all():
+        # A sheet that took 01/02/2024 for January and left 13/02/2024 as text has swapped the dates that it read.
+        rest &= as_text(column).str.match(r"\d{4}").to_numpy(bool, na_value=False)
+    if rest.any() and date_format is None:
         days, clocks, zones = (part for _, part in as_text(column[rest]).str.lower().str.extract(_PARTS).items())
         offsets = {zone: _hours_ahead(zone) for zone in zones.dropna().unique()}
         within = _read_time_of_day(clocks.fillna("0:00")) - 3600 * zones.map(offsets).to_numpy(float, na_value=0)
@@ -73,6 +78,15 @@ def on_real_calendar(dates: np.ndarray) -> np.ndarray:
 
     days_a_year = {"noleap": 365, "all_leap": 366, "360_day": 360, "julian": 365.25}.get(dates[0].calendar, _YEAR)
     return (cftime.date2num(dates, "milliseconds since 1970-01-01") * _YEAR / days_a_year).astype("M8[ms]")
+
+
+def in_one_year(seconds: np.ndarray) -> np.ndarray:
+    """Days without a year, given as of 2000. They have a leap day only if a row does, and may pass New Year."""
+    days = (seconds - _START_OF_2000) / DAY
+    next_year = (np.diff(days) < -300).any() & (days < days[0])
+    if (days == _LEAP_DAY).any():
+        return seconds + 366 * DAY * next_year
+    return seconds + DAY * (366 - (days > _LEAP_DAY) + 365 * next_year)  # In 2001.
 
 
 def to_seconds(dates: pd.Series | pd.DataFrame, form: str | None = None) -> np.ndarray:
@@ -122,7 +136,8 @@ def _read_days(days: pd.Series, within: np.ndarray, where: str) -> np.ndarray:
         order: np.fmax.reduce([to_seconds(plain, form) for form in forms if form not in unusual])[codes] + within
         for order, forms in _FORMS.items()
     }
-    readings["as month and day"] = to_seconds("2000 " + plain, "%Y m%m %d")[codes] + within
+    for order, form in (("as month and day", "%Y m%m %d"), ("as day and month", "%Y %d m%m")):
+        readings[order] = in_one_year(to_seconds("2000 " + plain, form)[codes]) + within
     unread = {order: np.isnan(seconds).sum() for order, seconds in readings.items()}
     fitting = [order for order in readings if unread[order] == min(unread.values())]
     if len(fitting) == 1 or unread[fitting[0]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.userdata.readers.counters import NUMBERED
-from causalbench.userdata.readers.dates import read_dates, to_seconds
+from causalbench.userdata.readers.dates import in_one_year, read_dates, to_seconds
 from causalbench.userdata.readers.numbers import as_numbers, holds_numbers
 from causalbench.userdata.readers.rows import DAY, share_even
 from causalbench.userdata.readers.spellings import CLOCK, MONTHS, as_text, mostly
@@ -18,13 +18,15 @@ DAY_NAME = re.compile(
 )
 # The names of each part and its range. A name is not enough: min may be a minimum.
 _PARTS = {
-    "year": ("year|yr|yy|yyyy|jahr", 1000, 2300),
-    "quarter": ("quarter|qtr|qrt|q|quartal", 1, 4),
-    "month": ("months?|mo|mon|mm|monat", 1, 12),
-    "day": ("day|dy|dd|da|tag", 1, 31),
-    "day of year": ("doy|jday|day|day[ _]?of[ _]?year|julian[ _]?day", 1, 366),
-    "minute": ("minutes?|min|mi|mn|mm", 0, 59),
-    "second": ("seconds?|sec|ss|sekunde", 0, 60),
+    "year": ("year|yr|yy|yyyy|jahr", range(1000, 2301)),
+    "short year": ("year|yr|yy|jahr", range(100)),
+    "quarter": ("quarter|qtr|qrt|q|quartal", range(1, 5)),
+    "month": ("months?|mo|mon|mm|monat", range(1, 13)),
+    "week": ("week|wk|kw", range(54)),
+    "day": ("day|dy|dd|da|tag", range(1, 32)),
+    "day of year": ("doy|jday|day|day[ _]?of[ _]?year|julian[ _]?day", range(1, 367)),
+    "minute": ("minutes?|min|mi|mn|mm", range(60)),
+    "second": ("seconds?|sec|ss|sekunde", range(61)),
 }
 _HOUR_NAME = re.compile(
     r"(?:hours?|hh|hhmm(?:ss)?|hrmn|stunde|uur|hora|heure|(?P<vague>h|hr|he|time|zeit|uhrzeit|tijd))"
@@ -42,27 +44,30 @@ SLOTS = (24, 48, 96, 144, 288)
 
 
 def find_calendar(table: Table, names: Sequence[str]) -> dict[str, str]:
-    """The column of each part, from the year down to at most the day. A year alone is no calendar."""
-    for order in (("year", "month", "day"), ("year", "day of year"), ("year", "month"), ("year", "quarter")):
+    """The column of each part, down to at most the day. A year alone is no calendar."""
+    with_year = [("year", part) for part in ("day of year", "month", "quarter", "week")]
+    for order in (("year", "month", "day"), *with_year, ("short year", "month", "day"), ("month", "day")):
         if len(found := _find_parts(table, names, order)) == len(order):
             return found
     return {}
 
 
 def read_calendar(table: Table, columns: dict[str, str]) -> np.ndarray:
-    parts = pd.DataFrame({"month": 1, "day": 1} | {part: read_numbered(table, name) for part, name in columns.items()})
-    if "quarter" in parts:
-        parts["month"] = 3 * parts.pop("quarter") - 2
-    days = parts.pop("day of year").to_numpy() - 1 if "day of year" in parts else 0
-    return to_seconds(parts) + DAY * days
+    parts = {part: read_numbered(table, name) for part, name in columns.items()}
+    if "short year" in parts:
+        parts["year"] = 1950 + (parts["short year"] + 50) % 100
+    month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
+    seconds = to_seconds(pd.DataFrame({"year": parts.get("year", 2000), "month": month, "day": parts.get("day", 1)}))
+    days = parts.get("day of year", 7 * parts.get("week", 1) - 6) - 1
+    return seconds + DAY * days if "year" in parts else in_one_year(seconds)
 
 
 def _find_parts(table: Table, names: Sequence[str], order: Sequence[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for part in order:
-        pattern, low, high = _PARTS[part]
+        pattern, possible = _PARTS[part]
         named = (name for name in names if re.fullmatch(pattern, name.lower()) and name not in found.values())
-        fitting = [name for name in named if np.isin(read_numbered(table, name), range(low, high + 1)).mean() > 0.9]
+        fitting = [name for name in named if np.isin(read_numbered(table, name), possible).mean() > 0.9]
         if not fitting:
             break
         found[part] = fitting[0]

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, compress, repeat
 from pathlib import Path
 
@@ -27,6 +28,8 @@ _SPACES = " "
 _FIRST_CELL = rb"[\s,;|#]*[^\s,;|]+[\s,;|]"
 _IDENTIFIER = re.compile(r"0\d{4,}")
 """A number such as a gauge's, whose leading zero belongs to its name."""
+_COMMENT = re.compile(rb'^#(?!N/?[AV]\b|[A-Z/0]+[!?]|##)[^\n"]*$', re.MULTILINE)
+"""A line that begins with #, unless that is a spreadsheet's error or the line may end a quoted cell."""
 _VALUES_PER_CHUNK = 1_000_000
 # Only a short cut: `read_numbers` knows every spelling, but is slower than pandas.
 _COMMON_MISSING = ["NA", "NaN", "nan", "null", "NULL", *(mark for mark in MISSING if not mark.isalpha()), "N/A", "#N/A"]
@@ -136,7 +139,8 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     # Where 1.234 might be a thousand and more, pandas must leave it as text.
     mark = decimal or ("," if text.separator == ";" else ".")
     identifiers = {column for row in sample for column, cell in enumerate(row) if _IDENTIFIER.fullmatch(cell)}
-    cells = _parse(text, start + layout.start, stop, max(layout.width, len(names)), mark, identifiers)
+    below = replace(layout, start=start + layout.start, width=max(layout.width, len(names)))
+    cells = _parse(text, below, stop, mark, identifiers)
     headings = read_headings(rows, layout.header or 0, layout.start, names) + [((), "")] * cells.shape[1]
     used = [column for column in cells if headings[column][0] or cells[column].notna().any()]
     parts, units = zip(*(headings[column] for column in used), strict=True)
@@ -166,12 +170,16 @@ def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: in
     )
 
 
-def _parse(text: Text, start: int, stop: int, width: int, decimal: str, as_text: set[int]) -> pd.DataFrame:
-    """The cells of the lines that are not empty, indexed by line."""
+def _parse(text: Text, layout: Layout, stop: int, decimal: str, as_text: set[int]) -> pd.DataFrame:
+    """The cells of the lines that are neither empty nor comments, indexed by line."""
+    start, width = layout.start, layout.width
+    lines: bytes | memoryview = memoryview(text.content)[text.starts[start] : text.starts[stop]]
+    if 0 in layout.valued and text.content.find(b"#", text.starts[start], text.starts[stop]) >= 0:
+        lines = _COMMENT.sub(b"", lines)
     columns = range(max(width + 1, len(text.row(start))))
     try:
         chunks = pd.read_csv(
-            pyarrow.BufferReader(memoryview(text.content)[text.starts[start] : text.starts[stop]]),
+            pyarrow.BufferReader(lines),
             sep=r"\s+" if text.separator == _SPACES else text.separator,
             names=columns,
             index_col=False,

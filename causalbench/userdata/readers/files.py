@@ -49,8 +49,6 @@ def read_file(path: Path, dialect: Dialect) -> Table:
         raise
     # The formats' libraries share no type of error for a damaged file.
     except Exception as error:
-        if "Cell limit exceeded" in str(error):
-            raise InputError(f"{path} has too many cells; delete any stray cell far out (Ctrl+End finds it)") from None
         if suffix in _IN_EXTRA and isinstance(error, ImportError):
             raise InputError(f"{suffix} files need an extra: pip install 'causalbench-toolkit[formats]'") from error
         raise InputError(f"cannot read {path} ({describe(error)}); check that it is whole, or save it again") from error

@@ -1,15 +1,17 @@
-"""Spreadsheets, Parquet, EDF and NetCDF, each through its library."""
+"""Spreadsheets, EDF and NetCDF, each through its library."""
 
 import csv
 import datetime
 import io
 import math
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,10 @@ from causalbench.userdata.readers.table import Dialect, Table, choose
 from causalbench.userdata.screening.limits import check_bytes, check_extent, check_shape, check_unpacked
 
 _MAX_UNPACKED_BYTES = 10**9
+_MAX_EMPTY_CELLS = 20_000_000
+"""The library lays out every cell up to the farthest, at 32 bytes each, and ends the process if memory runs out."""
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?!/)')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DEFAULT_FILLS: dict[str, float] = {"i2": 1 - 2**15, "i4": 1 - 2**31, "i8": 2 - 2**63, "u2": 2**16 - 1}
 _DEFAULT_FILLS |= {"u4": 2**32 - 1, "f4": 15 * 2.0**119, "f8": 15 * 2.0**119}
 """What NetCDF leaves in a cell that was never written. Bytes have no such value."""
@@ -32,10 +38,7 @@ def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
     from python_calamine import CalamineWorkbook
 
     if path.suffix.lower() != ".xls":
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_bytes(size, f"{source}, unpacked,", _MAX_UNPACKED_BYTES)
-        check_unpacked(path.stat().st_size, size, source)
+        _check_archive(path, source)
     with CalamineWorkbook.from_path(path) as book:
         names = choose("sheet", book.sheet_names, dialect.sheet, source)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
@@ -45,6 +48,51 @@ def read_workbook(path: Path, source: str, dialect: Dialect) -> Table:
     text = io.StringIO()
     csv.writer(text).writerows(_rows(sheets[(with_data or [*sheets])[0]], source))
     return read_text(Text(text.getvalue().encode(), source, "row", ","), dialect)
+
+
+def _check_archive(path: Path, source: str) -> None:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_bytes(size, f"{source}, unpacked,", _MAX_UNPACKED_BYTES)
+        check_unpacked(path.stat().st_size, size, source)
+        sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+        empty = sum(_count_empty_xlsx(archive.read(name)) for name in sheets)
+        if "content.xml" in archive.namelist():
+            with archive.open("content.xml") as content:
+                empty = _count_empty_ods(content)
+    if empty > _MAX_EMPTY_CELLS:
+        raise InputError(
+            f"{source} has {empty:,} empty cells before its farthest filled ones, past the limit of "
+            f"{_MAX_EMPTY_CELLS:,}; delete any stray cell far out (Ctrl+End finds it), or save the sheet as CSV"
+        )
+
+
+def _count_empty_xlsx(sheet: bytes) -> int:
+    columns, last_row = Counter[bytes](), 0
+    for cell in _FILLED_CELL.finditer(sheet):
+        columns[cell[1]] += 1
+        last_row = max(last_row, int(cell[2]))
+    numbers = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in columns)
+    return last_row * max(numbers, default=0) - columns.total()
+
+
+def _count_empty_ods(content: IO[bytes]) -> int:
+    """One element may stand for a million equal rows, and then counts as one filled row."""
+    empty = row = column = last_row = last_column = 0
+    is_filled = False
+    for _, element in ElementTree.iterparse(content):
+        if element.tag in (f"{_ODS}table-cell", f"{_ODS}covered-table-cell"):
+            column += int(element.get(f"{_ODS}number-columns-repeated", 1))
+            if len(element) or any(not name.startswith(_ODS) for name in element.attrib):
+                empty, is_filled, last_column = empty - 1, True, max(last_column, column)
+        elif element.tag == f"{_ODS}table-row":
+            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            last_row, column, is_filled = row if is_filled else last_row, 0, False
+            element.clear()
+        elif element.tag == f"{_ODS}table":
+            empty += last_row * last_column
+            row = last_row = last_column = 0
+    return empty
 
 
 def _rows(sheet: Any, source: str, most: int | None = None) -> Iterator[list[str]]:

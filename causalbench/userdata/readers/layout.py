@@ -62,7 +62,8 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) 
         if len(rows[index]) < max(min(width, 2), width / 3) or not has_values(index):
             return False
         # A logger's column of states holds words among its numbers.
-        if "word" in kinds(index) and not (width > 2 and "date" in kinds(index) and all(rows[index][:width])):
+        is_dated = "date" in kinds(index) and any(count["date"] for count in counts)
+        if "word" in kinds(index) and not (width > 2 and is_dated and all(rows[index][:width])):
             return False
         # Export details such as "Station;4711" look like data, until a row of names follows.
         return not any(set(kinds(later)) == {"word"} for later in candidates[position + 1 : -3][:10])

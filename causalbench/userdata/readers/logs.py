@@ -12,15 +12,15 @@ from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, Wide, read_series, series_units
-from causalbench.userdata.readers.numbers import holds_numbers
+from causalbench.userdata.readers.numbers import as_numbers, holds_numbers
 from causalbench.userdata.readers.rows import DAY, Rows, share_even
 from causalbench.userdata.readers.spellings import as_text, kind_of
 from causalbench.userdata.readers.table import Dialect, Table, places
 from causalbench.userdata.screening.limits import MAX_COLUMNS, check_shape
 
 _KEY_NAME = re.compile(
-    r"_?(?:(?P<event>event|alarm|activity|trial_type)|entity|sensor|device|tag|topic|channel|neuron|cluster|unit|item"
-    r"|variable|parameter|property|field|metric|signal|room|location|type)[ _]?(?:id|name|type|code|no|nr)?",
+    r"(?:spike)?_?(?:(?P<event>event|alarm|activity|trial_type)|entity|sensor|device|tag|topic|channel|neuron|cluster|unit"
+    r"|item|variable|parameter|property|field|metric|signal|room|location|type)[ _]?(?:id|name|type|code|no|nr)?s?",
     re.IGNORECASE,
 )
 _ABOUT_EVENT = re.compile("duration|severity|priority|response_time", re.IGNORECASE)
@@ -67,13 +67,24 @@ def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialec
     return wide, replace(rows, trials=calendar.trials, times=times, in_steps=False)
 
 
+def find_moments(table: Table, names: Sequence[str]) -> str | None:
+    """The time of a log, where no name gives it away: a number that rises beside the labels and at most one value."""
+    for name in names if len(names) == 2 or (len(names) == 3 and table.unnamed >= {*names}) else ():
+        rises = np.diff(as_numbers(table, name))
+        rising = (rises >= 0).sum() > 0.95 * len(rises) and (rises > 0).sum() > len(rises) / 2
+        if rising and _find_columns(table, [other for other in names if other != name])[0]:
+            return name
+    return None
+
+
 def _find_columns(table: Table, names: Sequence[str]) -> tuple[list[str], list[str]]:
     """The columns of labels and those of values, which a list of events lacks."""
     sure = {name: found for name in names if (found := _KEY_NAME.fullmatch(name))}
     named = [name for name in names if VALUE_NAME.fullmatch(name) or (sure and name.lower() in ("state", "payload"))]
     texts = [name for name in names if name not in named and not holds_numbers(table.cells[name])]
     most = min(MAX_COLUMNS, len(table.cells) // 5)
-    few = [name for name in (*sure, *texts) if 1 < table.cells[name].nunique() <= most]
+    codes = [name for name in names if [*names] == [name] and name in table.unnamed]
+    few = [name for name in (*sure, *texts, *codes) if 1 < table.cells[name].nunique() <= most]
     numbers = [name for name in names if name not in few + texts and not _ABOUT_EVENT.fullmatch(name)]
     numbers = [name for name in numbers if not few or table.cells[name].head(10_000).nunique() > 1]
     values = [max(named, key=lambda name: table.cells[name].nunique())] if named else numbers

@@ -1,4 +1,4 @@
-"""Tables with periods across, as offices publish them: a column a year, or a row a year and a column a month."""
+"""Tables with periods across, as offices publish them: a column a year, a month of a year or an hour of a day."""
 
 import re
 from collections.abc import Sequence
@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from causalbench.notices import flag, notice
+from causalbench.userdata.readers.clock import find_clock
+from causalbench.userdata.readers.days import SLOTS
 from causalbench.userdata.readers.layout import find_periods
 from causalbench.userdata.readers.numbers import as_numbers
+from causalbench.userdata.readers.rows import DAY, rows_by_trial, usual_step
 from causalbench.userdata.readers.spellings import FLAG, MONTHS, QUARTERS, as_text, mostly
-from causalbench.userdata.readers.table import Table
+from causalbench.userdata.readers.table import Dialect, Table
 
 _NUMBERED = {form.format(number): number for number in range(1, 13) for form in ("{}", "{:02}")}
 _MONTH_ENDINGS = [f"-{month:02}-01" for month in range(1, 13)]
 _PERIOD = r"(?i)^\d{4}[-_ ]?(?:(q\d)|(m?\d\d?|[a-z]{3}))?$"
 """A year, a quarter or a month."""
+_HOUR = re.compile(r"(?i)(?:(?:h|he|hr|hour|hora|stunde)[ _]?)?(\d\d?)(?::(\d\d)(?::00(?:\.0+)?)?|h)?(?: ?-.*)?")
 
 
-def unfold(table: Table) -> Table:
+def unfold(table: Table, dialect: Dialect) -> Table:
     """One row for each value, with the labels of its row and its period. Any other table stays as it is."""
     across, endings = _find_parts_of_year(table)
     before = table.names[: table.names.index(across[0])] if across else []
@@ -28,6 +32,15 @@ def unfold(table: Table) -> Table:
         labels = table.cells[[name for name in before if name != year and name not in table.unnamed]]
         times = [[f"{number:.0f}{ending}" for ending in endings] for number in as_numbers(table, year)]
         return _unfold(table, labels, across, np.array(times), Path(table.source).stem)
+    if hours := _find_hours(table):
+        before = table.names[: table.names.index(next(iter(hours)))]
+        day = find_clock(table, rows_by_trial(table, None), None, before, dialect)
+        is_unnamed_frame = "0" in hours and len(before) == 1
+        if day.dated and round(usual_step(np.diff(np.unique(day.times))) / DAY, 1) == 1 and not is_unnamed_frame:
+            notice(f"{table.source}: read a day a row as one series; {flag('time', day.clock[0])} keeps the columns")
+            labels = table.cells[[name for name in before if name not in (*day.clock, *table.unnamed)]]
+            moments = np.add.outer(day.times, [*hours.values()]).astype("M8[s]")
+            return _unfold(table, labels, [*hours], moments, Path(table.source).stem)
     if periods := find_periods(table.names):
         first, *_, last = periods
         labels = table.cells.iloc[:, : table.names.index(first)]
@@ -84,6 +97,15 @@ def _find_parts_of_year(table: Table) -> tuple[list[str], list[str]]:
         if [*found.values()] == [*range(1, len(endings) + 1)]:
             return [*found], endings
     return [], []
+
+
+def _find_hours(table: Table) -> dict[str, int]:
+    """The columns of a day's hours or shorter parts, each with its seconds since midnight."""
+    found = {name: match for name in table.names if (match := _HOUR.fullmatch(name))}
+    seconds = np.array([3600 * int(match[1]) + 60 * int(match[2] or 0) for match in found.values()])
+    if len(found) not in SLOTS or seconds[0] > 3600 or (np.diff(seconds) % DAY != DAY / len(found)).any():
+        return {}
+    return dict(zip(found, seconds[0] + DAY // len(found) * np.arange(len(found)), strict=True))
 
 
 def _holds_years(numbers: np.ndarray) -> bool:

@@ -93,7 +93,7 @@ def _table(item: Any, source: str, roles: Roles, dialect: Dialect) -> Table:
     elif not isinstance(item, Table):
         raise InputError(f"{source} is a {type(item).__name__}; give all as files or frames, or all as arrays")
     keeps_columns = roles.time is not None or any(name.lower() in MONTHS | QUARTERS for name in roles.columns or ())
-    return item if keeps_columns or item.cells.empty else unfold(item)
+    return item if keeps_columns or item.cells.empty else unfold(item, dialect)
 
 
 def _stack(items: Sequence[Any], roles: Roles, dialect: Dialect, join: bool) -> tuple[list[Variable], Rows]:

@@ -10,7 +10,7 @@ from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.clock import CALENDAR, find_clock, find_spare_clocks, is_row_number, sample_trial
 from causalbench.userdata.readers.counters import settle_restarts
-from causalbench.userdata.readers.logs import resample_log
+from causalbench.userdata.readers.logs import find_moments, resample_log
 from causalbench.userdata.readers.long import VALUE_NAME, Wide, find_keys, find_values, read_series, widen
 from causalbench.userdata.readers.numbers import Variable, read_variables
 from causalbench.userdata.readers.rows import TRIAL_NAME, Rows, refuse_duplicates, rows_by_trial
@@ -25,6 +25,8 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> 
     categorical = [label for name in roles.categorical for label in table.under(name)]
     free = [name for name in table.names if name not in (trial, *categorical)]
     rows = find_clock(table, rows_by_trial(table, trial), roles.time, free, dialect)
+    if not rows.clock and roles.time is None and (moments := find_moments(table, free)):
+        rows = find_clock(table, rows, moments, free, dialect)
     taken = [name for name in (trial, *rows.clock) if name is not None and name not in categorical]
     sample, free = sample_trial(table, rows), [name for name in free if name not in taken]
     spare = find_spare_clocks(sample, free) if rows.clock else []

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
+import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
 from causalbench.userdata.readers.recording import read_recording
 from causalbench.userdata.readers.table import Dialect, Roles
@@ -114,3 +115,41 @@ def test_quarters_and_named_months_are_the_time(read, step, columns):
     found = read(noise(dates).reset_index(drop=True).assign(**columns(dates)))
     assert (found.names, found.lengths) == (["a", "b"], [10, 30])
     assert found.calendar.seconds.tolist() == seconds(dates)
+
+
+@pytest.mark.parametrize("start", ["1973-05-20", "1973-02-10", "1972-02-10", "1972-12-15"])
+@pytest.mark.parametrize(
+    "forms", [{"Month": "%m", "Day": "%d"}, {"YY": "%y", "MM": "%m", "DD": "%d"}, {"date": "%d-%b"}, {"date": "%b %d"}]
+)
+def test_days_without_a_whole_year(read, values, start, forms):
+    days = pd.date_range(start, periods=len(values))
+    table = pd.DataFrame(values, columns=[*"abc"]).assign(**{name: days.strftime(forms[name]) for name in forms})
+    found = read(table.drop(5).to_csv(index=False))
+    assert (found.names, found.lengths) == ([*"abc"], [5, 34])
+    np.testing.assert_allclose(found.values, np.delete(values, 5, axis=0))
+
+
+def test_hours_without_a_year_keep_their_order_at_the_end_of_a_month(read, values):
+    hours = pd.date_range("2021-03-31", periods=len(values), freq="h")
+    found = read(pd.DataFrame(values, columns=[*"abc"]).assign(month=hours.month, day=hours.day, hour=hours.hour))
+    assert found.lengths == [40]
+    np.testing.assert_array_equal(found.values, values)
+
+
+@pytest.mark.parametrize("start", ["2019-10-07", "2020-10-05"])
+def test_a_year_with_its_week(read, values, start):
+    weeks = pd.date_range(start, periods=len(values), freq="7D").isocalendar().reset_index()
+    found = read(pd.DataFrame(values, columns=[*"abc"]).join(weeks[["year", "week"]]))
+    assert (found.names, found.lengths) == ([*"abc"], [40])
+
+
+def test_a_counter_tells_apart_the_days_of_a_week(read, values):
+    found = read(pd.DataFrame(values, columns=[*"abc"]).assign(t=range(40), year=2021, week=1 + np.arange(40) // 7))
+    assert (found.names, found.lengths) == ([*"abc"], [40])
+
+
+def test_dates_that_a_sheet_has_half_swapped_are_refused(read, values):
+    days = pd.date_range("2024-01-01", periods=len(values))
+    written = np.where(days.day > 12, days.strftime("%d/%m/%Y"), days.strftime("%Y-%d-%m"))
+    with pytest.raises(cb.InputError, match="cannot read '13/01/2024' as a time"):
+        read(pd.DataFrame(values).assign(date=written))

@@ -113,3 +113,43 @@ def test_a_list_of_events_is_counted_in_steps(form):
     with pytest.warns(UserWarning, match="the number of events of .* in each step of 1\\b"):
         edges = cb.discover(events, "granger", lags=4, adjust="none", workers=0).edges().iloc[0]
     assert (edges["cause"][-1], edges["effect"][-1], edges["lag"], edges["significant"]) == ("1", "3", 3, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "start"),
+    [(False, "abc", 0), (False, "abc", 1.7e9), (False, "123", 0), (["when", "what"], "abc", 0)],
+)
+def test_events_whose_time_has_no_telling_name(read, header, labels, start):
+    rng = np.random.default_rng(0)
+    events = pd.DataFrame({"time": start + np.sort(rng.uniform(0, 500, 200)), "event": rng.choice([*labels], 200)})
+    found = read(events.to_csv(index=False, header=header))
+    assert dict(zip(found.names, found.values.sum(axis=0), strict=True)) == events["event"].value_counts().to_dict()
+    np.testing.assert_array_equal(found.values, read(events.to_csv(index=False)).values)
+
+
+def test_a_log_without_a_header(read, log, values):
+    log["last_changed"] = (log["last_changed"] - log["last_changed"][0]).dt.total_seconds()
+    np.testing.assert_allclose(read(log.sort_values("last_changed").to_csv(index=False, header=False)).values, values)
+
+
+def test_a_rising_total_beside_a_label_stays_a_variable(read, values):
+    table = pd.DataFrame({"total": np.cumsum(values[:, 0] ** 2), "level": values[:, 2], "site": [*"ab"] * 20})
+    assert read(table).names == ["total", "level"]
+
+
+@pytest.mark.parametrize(("form", "first"), [("{}", 1), ("HE{:02}", 1), ("{:02}:00", 0), ("Hour {}", 0)])
+def test_a_day_a_row_with_its_hours_across(read, form, first):
+    hourly = np.random.default_rng(0).normal(size=(2, 10, 24)).round(2)
+    table = pd.DataFrame(hourly.reshape(20, 24), columns=[form.format(first + hour) for hour in range(24)])
+    table.insert(0, "gas", np.repeat(["NO2", "O3"], 10))
+    table.insert(0, "date", np.tile(pd.date_range("2024-01-28", periods=10), 2))
+    found = read(table.to_csv(index=False))
+    assert (found.names, found.lengths, found.calendar.step_seconds) == (["NO2", "O3"], [240], 3600)
+    np.testing.assert_allclose(found.values, hourly.reshape(2, -1).T)
+
+
+@pytest.mark.parametrize(("step", "first"), [("h", 1), ("MS", 1), ("D", 0)])
+def test_twenty_four_numbered_channels_are_no_hours(read, step, first):
+    dates = pd.date_range("2024-01-01", periods=30, freq=step)
+    channels = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 24)), dates, range(first, first + 24))
+    np.testing.assert_array_equal(read(channels).values, channels)

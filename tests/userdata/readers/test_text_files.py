@@ -212,3 +212,23 @@ def test_a_transposed_file_is_read_if_it_has_dates_and_else_asked_about(read, va
     np.testing.assert_allclose(read(transposed("2024-01-{:02}")).values, values[:30, :2])
     with pytest.raises(cb.InputError, match="Is it transposed"):
         read(transposed("12:{:02}"))
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_comments_amid_the_data_are_passed_over(read, values, separator):
+    days = np.datetime64("2024-01-01") + np.arange(len(values))
+    lines = [separator.join(map(str, [day, *row])) for day, row in zip(days, values, strict=True)]
+    lines[10] = f"#{lines[10]}"
+    lines[20] += "\n# restarted, by hand"
+    found = read("\n".join([separator.join(["date", *"abc"]), *lines]))
+    assert found.lengths == [10, 29]
+    np.testing.assert_allclose(found.values, np.delete(values, 10, axis=0))
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_an_error_in_the_first_column_is_no_comment(read, error):
+    assert read("a,b\n" + "1.5,2\n" * 5 + f"{error},7\n" + "2.5,3\n" * 5).values[5, 1] == 7
+
+
+def test_a_name_may_look_like_a_date(read):
+    assert read("spot,Mar 2020,rate\n" + "1.5,2,3\n2.5,1,4\n" * 5).names == ["spot", "Mar 2020", "rate"]

@@ -10,6 +10,8 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+from odf.opendocument import load
+from odf.table import TableCell, TableRow
 from pyarrow import parquet
 from scipy.io import savemat
 
@@ -26,11 +28,21 @@ def book(values):
     return book
 
 
-def test_a_stray_cell_in_the_far_corner_is_named(read, book, tmp_path):
-    book.active["XFD104857"] = 1
+@pytest.mark.parametrize("name", ["a.xlsx", "a.ods"])
+def test_a_far_stray_cell_is_refused_before_the_sheet_is_loaded(read, book, values, tmp_path, monkeypatch, name):
+    book.active["ALL50000"] = 1  # In column 1,000.
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(cb.InputError, match="stray cell"):
-        read(tmp_path / "a.xlsx")
+    pd.DataFrame(values).to_excel(tmp_path / "a.ods", index=False, engine="odf")
+    document = load(tmp_path / "a.ods")
+    above, last = TableRow(numberrowsrepeated=49_958), TableRow()
+    last.addElement(TableCell(numbercolumnsrepeated=999))
+    last.addElement(TableCell(valuetype="float", value=1))
+    for row in (above, last):
+        document.spreadsheet.firstChild.addElement(row)
+    document.save(tmp_path / "a.ods")
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
+    with pytest.raises(cb.InputError, match=rf"has {50_000 * 1000 - 41 * 3 - 1:,} empty cells.*stray cell"):
+        read(tmp_path / name)
 
 
 def test_a_far_cell_that_is_only_formatted_costs_nothing(read, book, values, tmp_path):
@@ -72,18 +84,20 @@ def test_text_that_packs_too_well_is_refused(read, tmp_path, monkeypatch, name):
         read(path)
 
 
-@pytest.mark.parametrize("name", ["a.npz", "a.mat"])
+@pytest.mark.parametrize("name", ["a.npz", "a.mat", "struct.mat"])
 def test_packed_arrays_are_measured_before_they_are_loaded(read, tmp_path, monkeypatch, name):
     monkeypatch.setattr(arrays, "check_bytes", lambda size, source: limits.check_bytes(size, source, 10**5))
     np.savez_compressed(tmp_path / "a.npz", data=np.zeros((10_000, 3)))
     savemat(tmp_path / "a.mat", {"data": np.zeros((10_000, 3))}, do_compression=True)
+    savemat(tmp_path / "struct.mat", {"rate": 1, "EEG": {"data": np.zeros((10_000, 3))}}, do_compression=True)
     with pytest.raises(cb.InputError, match="unpacked, is past the limit"):
         read(tmp_path / name)
 
 
-def test_matlab_7_3_is_refused_by_its_shapes(read, tmp_path):
+@pytest.mark.parametrize("name", ["data", "EEG/data", "#refs#/a"])
+def test_matlab_7_3_is_refused_by_its_shapes(read, tmp_path, name):
     with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
-        file.create_dataset("data", (1000, 10**6), float, chunks=True)
+        file.create_dataset(name, (1000, 10**6), float, chunks=True)
     with (tmp_path / "a.mat").open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     with pytest.raises(cb.InputError, match="unpacked, is past the limit"):
