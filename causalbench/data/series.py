@@ -148,13 +148,16 @@ class Series:
             seen = column[~np.isnan(column)]
             if seen.size == 0:
                 continue
-            if seen.min() == seen.max():
+            low, high = seen.min(), seen.max()
+            if low == high:
                 column -= seen[0]
                 continue
             # Dividing by the peak first keeps the variance of very large or very small units in range.
-            peak = np.abs(seen).max()
+            peak = max(-low, high)
             seen /= peak
-            column[:] = (column / peak - seen.mean()) / seen.std()
+            column /= peak
+            column -= seen.mean()
+            column /= seen.std()
         return self.with_values(values)
 
     def count_windows(self, lags: int, *, complete: bool = True) -> int:

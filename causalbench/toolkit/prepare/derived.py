@@ -47,9 +47,9 @@ class Derived:
 
 def find_derived(columns: np.ndarray, names: Sequence[str]) -> list[Derived]:
     """`columns` are standardised and not constant. Of two exact copies, the last by name is the derived one."""
-    steps = [resolution(one) * (len(np.unique(one[:10_000])) >= _FEWEST_LEVELS) for one in columns]
+    steps = [resolution(one[:100_000]) * (len(np.unique(one[:10_000])) >= _FEWEST_LEVELS) for one in columns]
     roundings = np.maximum(steps, _FINEST_ROUNDING) ** 2 / 12
-    changes = np.minimum(mean_of(np.diff(columns) ** 2)[:, 0], 1)
+    changes = np.minimum([mean_of(np.diff(one) ** 2)[0] for one in columns], 1)
     found = _combinations(columns, roundings, _MOST_LEFT * changes, names)
     left = np.setdiff1d(np.arange(len(columns)), [one.column for one in found])
     means = _moving_means(columns[left], roundings[left])
@@ -57,17 +57,19 @@ def find_derived(columns: np.ndarray, names: Sequence[str]) -> list[Derived]:
 
 
 def _combinations(columns: np.ndarray, roundings: np.ndarray, most: np.ndarray, names: Sequence[str]) -> list[Derived]:
-    complete = columns[:, ~np.isnan(columns).any(axis=0)]
+    complete = columns.compress(~np.isnan(columns).any(axis=0), axis=1)
     spare = complete.shape[1] - len(columns)
     if spare < _FEWEST_SPARE_ROWS:
         return []
-    centred = complete - mean_of(complete)
+    centred = np.subtract(complete, mean_of(complete), out=complete)
     covariance, kept, found = centred @ centred.T / complete.shape[1], np.arange(len(columns)), []
     while len(kept):
         precision = np.linalg.inv(covariance[np.ix_(kept, kept)] + NEGLIGIBLE * np.eye(len(kept)))
         left = complete.shape[1] / spare / np.diag(precision)
         weights = precision / np.diag(precision)[:, None]
         exact = (left <= _SLACK * weights**2 @ roundings[kept]) & (left <= most[kept])
+        if not exact.any():
+            break
         # Rounding also bounds every single miss, which the error of a close fit to a measurement does not.
         misses = np.abs(weights[exact] @ centred[kept]).max(axis=1, initial=0)
         exact[exact] = misses <= _FARTHEST_MISS * np.sqrt(weights[exact] ** 2 @ roundings[kept])

@@ -97,7 +97,9 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def spread_sample(column: pd.Series) -> pd.Series:
     """Up to 200 cells from all over the column, without the empty ones."""
-    return pd.Series(column.array[np.linspace(0, len(column) - 1, min(len(column), 200), dtype=int)]).dropna()
+    cells, rows = column.array, np.linspace(0, len(column) - 1, min(len(column), 200), dtype=int)
+    # One by one, since Arrow would first copy a long column of text into one piece.
+    return pd.Series([cells[row] for row in rows], dtype=column.dtype).dropna()
 
 
 def mostly(pattern: str | re.Pattern[str], column: pd.Series) -> bool:

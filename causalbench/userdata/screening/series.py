@@ -1,5 +1,6 @@
 """Every check on a recording, in order."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,9 @@ from causalbench.userdata.screening.limits import check_lags
 from causalbench.userdata.screening.order import columns_in_own_order, grouped
 from causalbench.userdata.screening.recording import Recording
 from causalbench.userdata.screening.redundancy import find_computed, find_flat
+
+_ORDERED_ROWS = 100_000
+"""So many are enough to tell columns apart."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ def screen(
     """The recording made fit for the method."""
     recording = _usable(recording, method, lags, difference)
     expanded = with_indicators(recording)
-    members = columns_in_own_order(expanded.variables, signatures(_values(expanded.series.standardized()).T))
+    sample = Series(_values(expanded.series)[:: math.ceil(expanded.rows / _ORDERED_ROWS)]).standardized()
+    members = columns_in_own_order(expanded.variables, signatures(_values(sample).T))
     members |= {name: expanded.variables[name] for name in expanded.labels}
     series = knowledge.assign(grouped(expanded.series, members))
     check_lags(lags, series.n_columns)
