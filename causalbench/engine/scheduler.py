@@ -43,6 +43,8 @@ class _CaseJobs:
     """Without the transforms, so that all strengths of one share their random draws."""
     jobs: list[Job] = field(default_factory=list)
     """Those that have no row yet."""
+    recorded_key: str = ""
+    """Of the case before any transform, if this run has loaded it."""
 
     @property
     def log(self) -> str:
@@ -225,6 +227,8 @@ class Scheduler:
         self._loading = {ticket: other for ticket, other in self._loading.items() if other is not case}
         if outcome.status == "ok":
             key = self._cache.keep_case(case.dataset, case.seed, case.transforms[:applied], outcome.value)
+            if not applied:
+                case.recorded_key = key
             self._continue_case(case, applied, outcome.value, key)
         else:
             doing = f"applying {case.transforms[applied - 1].name}" if applied else "loading the data"
@@ -298,7 +302,8 @@ class Scheduler:
         job_key: str = "",
     ) -> None:
         for job in jobs:
-            row = make_row(self._catalog, job, self._positions[job], outcome, reference, case_key, job_key)
+            position = self._positions[job]
+            row = make_row(self._catalog, job, position, outcome, reference, case_key, job_key, case.recorded_key)
             self._rows[job] = row = replace(row, started=self._started, log=job_key if case_key else case.log)
             self._keep_row(row)
             self._failures += (row,) * row.failed

@@ -15,10 +15,12 @@ def make_row(
     job: Job,
     position: int,
     outcome: Outcome,
-    reference: Reference | None = None,
-    case_key: str = "",
-    job_key: str = "",
+    reference: Reference | None,
+    case_key: str,
+    job_key: str,
+    recorded_key: str,
 ) -> Row:
+    """`recorded_key` is that of the case before any transform."""
     if job.choice and case_key in job.choice.seen:
         # A data set may ignore its seed without saying so, which shows only once its cases are loaded.
         reason = f"this very case was among those tuned on, so it gets no score; name other data with {flag('tune-on')}"
@@ -28,7 +30,7 @@ def make_row(
     declined = outcome.status == "skipped" and kind == "series" and not unavailable(job.method)
     metrics = catalog.measure(kind, reference.compare(outcome.value)) if reference and scored else {}
     entered = job.choice.entered if job.choice else job.method
-    codes = catalog.codes(entered, *job.transforms) | _data_codes(catalog, job, case_key)
+    codes = catalog.codes(entered, *job.transforms) | (_data_codes(catalog, job, recorded_key) if case_key else {})
     return Row(
         benchmark=job.benchmark,
         dataset=job.dataset.name,
@@ -56,11 +58,10 @@ def make_row(
     )
 
 
-def _data_codes(catalog: Catalog, job: Job, case_key: str) -> dict[str, str]:
+def _data_codes(catalog: Catalog, job: Job, recorded_key: str) -> dict[str, str]:
     """The user's own files go by their content, and a given case has that in its name."""
-    if isinstance(job.dataset, GivenCase) or not case_key:
+    if isinstance(job.dataset, GivenCase):
         return {}
-    if not job.dataset.reads_local_files:
+    if job.dataset.reproducible or not job.dataset.reads_local_files:
         return catalog.codes(job.dataset)
-    seed = f", seed {job.seed}" * bool(job.dataset.seeded or job.transforms)
-    return {f"data set {spec_text(job.dataset, *job.transforms)}{seed}": case_key}
+    return {f"data set {spec_text(job.dataset)}" + f", seed {job.seed}" * job.dataset.seeded: recorded_key}

@@ -253,9 +253,6 @@ class Catalog:
     def method_class(self, name: str) -> type[Method]:
         return self.registered(Method.noun, name)
 
-    def dataset_class(self, name: str) -> type[Dataset]:
-        return self.registered(Dataset.noun, name)
-
     @property
     def components(self) -> list[type[Component]]:
         return [*self.methods.values(), *self.datasets.values(), *self.transforms.values()]

@@ -344,7 +344,7 @@ def _figures(published: Published, benchmark: Benchmark, catalog: Catalog) -> It
         ours = catalog.method(method)
         method, options = ours.name, options_text(ours)
     for case, value in published.values.items():
-        spelled = options_text(build(catalog.dataset_class(dataset), parse_options(case)))
+        spelled = options_text(build(catalog.registered(Dataset.noun, dataset), parse_options(case)))
         yield PublishedFigure(
             published.source, dataset, spelled, method, options, published.metric, value, published.protocol
         )

@@ -62,7 +62,7 @@ def read_results(folders: Sequence[str | Path], benchmarks: Sequence[str] = (), 
     own = {row.benchmark for row in results.rows}
     if with_shipped:
         wanted = set(benchmarks) or own.intersection(shipped.benchmarks())
-        if own and not wanted:
+        if own and (wanted or own).isdisjoint(shipped.benchmarks()):
             notice(f"your results have no benchmark of the {LEADERBOARD}; `causalbench run {LEADERBOARD}` runs them")
         results.join(shipped, [row for row in shipped.rows() if row.benchmark in wanted or not wanted])
     if not (present := grouped(results.rows, lambda row: row.benchmark)):

@@ -102,15 +102,12 @@ class Store:
         path = self._shelves["logs"] / f"{row.log}.txt"
         return path.read_bytes().decode(errors="replace") if path.is_file() else ""
 
-    def put_row(self, row: Row) -> None:
-        self._put_row("rows", row)
+    def put_row(self, row: Row, shelf: str = "rows") -> None:
+        _write_json(self._shelves[shelf] / f"{digest(row.identity)}.json", vars(row))
 
     def put_trial(self, row: Row) -> None:
         """The row of a job on a development case, which stays out of results and reports."""
-        self._put_row("trials", row)
-
-    def _put_row(self, folder: str, row: Row) -> None:
-        _write_json(self._shelves[folder] / f"{digest(row.identity)}.json", vars(row))
+        self.put_row(row, "trials")
 
     def put_benchmark(self, info: BenchmarkInfo, asked: Iterable[tuple[str, ...]] = ()) -> None:
         """`asked` are the cases of this run. Asking for a retired one brings it back."""
@@ -125,19 +122,16 @@ class Store:
             )
         _write_json(self._root / "benchmarks" / f"{digest(info.name)}.json", asdict(info))
 
-    def rows(self) -> list[Row]:
-        return self._rows_in("rows")
+    def rows(self, shelf: str = "rows") -> list[Row]:
+        found = (_read_json(path, lambda row: Row(**row)) for path in self._shelves[shelf].glob("*.json"))
+        return sorted(filter(None, found), key=lambda row: (row.benchmark, row.position, row.identity))
 
     def trials(self) -> list[Row]:
-        return self._rows_in("trials")
+        return self.rows("trials")
 
     def require_room_for_trials(self) -> None:
         if (path := self.folder / "tuning.csv").exists() and not (self._root / "trials").exists():
             raise InputError(f"{path} would be replaced by this run's; move it, or choose another {flag('out')}")
-
-    def _rows_in(self, folder: str) -> list[Row]:
-        found = (_read_json(path, lambda row: Row(**row)) for path in self._shelves[folder].glob("*.json"))
-        return sorted(filter(None, found), key=lambda row: (row.benchmark, row.position, row.identity))
 
     def benchmarks(self) -> dict[str, BenchmarkInfo]:
         found = (_read_json(path, BenchmarkInfo.from_json) for path in (self._root / "benchmarks").glob("*.json"))

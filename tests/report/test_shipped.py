@@ -108,3 +108,10 @@ def test_data_that_differ_from_the_shipped_are_paired_only_if_the_truth_is_the_s
     assert note in " ".join(results.notes)
     rivals = {one.case_key for one in results.rows if one.shipped and one.place == row.place}
     assert rivals == ({"other"} if truth == "kept" else set())
+
+
+def test_a_failing_method_is_not_given_the_scores_of_a_rival_with_its_name(folder):
+    rival = next(row for row in Shipped().rows() if (row.benchmark, row.method) == ("lorenz96", "granger"))
+    folder.store.put_row(replace(rival, status="failed", metrics={}, codes={"method granger": "mine"}, shipped=False))
+    rows = read_results([folder.path], with_shipped=True).rows
+    assert [row.status for row in rows if row.method == "granger"] == ["failed"]

@@ -122,12 +122,14 @@ def test_an_edited_notebook_class_is_not_pooled_but_its_options_are_no_edit(run_
     assert set(shown(tmp_path / "out")[0]) == {("Mine", 2)}
 
 
-def test_an_edited_file_of_data_is_not_pooled(run_toys, tmp_path):
+@pytest.mark.parametrize("transform", ["none", "scattered-gaps"])
+def test_an_edited_file_of_data_is_not_pooled(run_toys, tmp_path, transform):
     (tmp_path / "truth.csv").write_text("cause,effect\na,b\n")
     for seed in (0, 1):
         frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 3)), columns=list("abc"))
         frame.to_csv(tmp_path / "data.csv", index=False)
-        run_toys("random", f"files:path={tmp_path / 'data.csv'},truth={tmp_path / 'truth.csv'}", seeds=seed)
+        files = f"files:path={tmp_path / 'data.csv'},truth={tmp_path / 'truth.csv'}"
+        run_toys("random", files, seeds=seed, transforms=transform)
     assert set(shown(tmp_path / "out")[0]) == {("random", 1)}
 
 
