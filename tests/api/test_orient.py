@@ -84,6 +84,16 @@ def test_row_numbers_and_dates_are_passed_over_and_other_columns_need_the_flag()
     assert orient(frame, columns=["b", "a"]).scores == -expected
 
 
+def test_a_column_of_two_words_is_binary_unless_two_others_hold_numbers(tmp_path):
+    frame, path = pd.DataFrame(pair(0), columns=["a", "b"]), tmp_path / "answers.csv"
+    frame["high"] = np.where(frame["b"] > 0.1, "yes", "no")
+    expected = orient(np.column_stack([frame["a"], frame["b"] > 0.1])).scores
+    frame[["high", "a"]].to_csv(path, index=False)
+    assert orient(frame, columns=["a", "high"]).scores == expected == pytest.approx(-orient(path).scores)
+    with pytest.warns(UserWarning, match="left out 'high': text"):
+        assert orient(frame).scores == orient(pair(0)).scores
+
+
 def test_labelled_pairs_teach_a_learner(tmp_path):
     plugin, folder = tmp_path / "skew.py", tmp_path / "known"
     plugin.write_text(LEARNER)

@@ -19,6 +19,7 @@ EXAMPLES = shipped_examples()
 RECORDS = {
     "binary": lambda values: values > np.median(values),
     "survey": lambda values: np.round(3 + 1.3 * values / values.std()).clip(1, 5),
+    "counted": lambda values: np.random.default_rng(1).poisson(np.exp(values / values.std())),
     "low ceiling": lambda values: np.minimum(values, np.quantile(values, 0.6)),
     "high ceiling": lambda values: np.minimum(values, np.quantile(values, 0.9)),
 }

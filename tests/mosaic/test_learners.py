@@ -137,16 +137,13 @@ def test_tcl_orients_unseen_pairs_of_a_shared_mechanism(scores):
     assert np.mean(((found > 0) == case.truth)[case.scored]) >= 0.85
 
 
-@pytest.mark.parametrize("labels", [1, 3])
-def test_a_few_labels_leave_the_shipped_model_mostly_in_charge(scores, labels):
+def test_a_few_labels_leave_the_shipped_model_mostly_in_charge(scores):
     case = VariedPairs(pairs=40, rows=300).load(2, {})
-    scored = np.arange(40) >= labels
-    alone, helped = (
-        scores(MosaicPlus(), case.data.samples, case.truth, protocol, scored=scored)[scored]
-        for protocol in ("no-labels", "holdout")
-    )
-    assert (helped != alone).all()
-    assert np.mean(np.sign(helped) == np.sign(alone)) >= 0.85
+    alone = scores(MosaicPlus(), case.data.samples, case.truth, "no-labels")
+    for labels in (1, 3):
+        helped = scores(MosaicPlus(), case.data.samples, case.truth, "holdout", scored=np.arange(40) >= labels)
+        assert (helped != alone)[labels:].all()
+        assert np.mean((np.sign(helped) == np.sign(alone))[labels:]) >= 0.85
 
 
 def test_labels_teach_mosaic_plus_what_its_shipped_model_gets_wrong(scores):

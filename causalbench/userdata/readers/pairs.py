@@ -1,5 +1,6 @@
 """A file, frame or array as one pair."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from causalbench.notices import counted, flag, listed, notice
 from causalbench.userdata.readers.clock import find_spare_clocks
 from causalbench.userdata.readers.files import read_file
 from causalbench.userdata.readers.frames import frame_table
-from causalbench.userdata.readers.numbers import read_variables
+from causalbench.userdata.readers.levels import read_levels
+from causalbench.userdata.readers.numbers import holds_numbers, read_variables
 from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.screening.limits import check_shape
@@ -48,22 +50,42 @@ def read_pair(item: Any, source: str, columns: Sequence[str] | None, dialect: Di
 
 def _two_columns(table: Table, columns: Sequence[str] | None, dialect: Dialect) -> tuple[list[str], np.ndarray]:
     chosen = table.names if columns is None else [table.find(name) for name in columns]
-    variables = read_variables(table, chosen, dialect, required=columns is not None)
-    names = [variable.name for variable in variables]
-    empty = [variable.name for variable in variables if np.isnan(variable.values).all()]
-    clocks = find_spare_clocks(table, names)
-    # Of just two columns, the time may well be the cause.
-    for spare in (empty, [name for name in clocks if name in table.unnamed], clocks):
+    binary = _binary_texts(table, chosen, dialect)
+    others = [name for name in chosen if name not in binary]
+    variables = read_variables(table, others, dialect, required=columns is not None) if others else []
+    values = {variable.name: variable.values for variable in variables} | binary
+    names = [name for name in chosen if name in values]
+    empty = [name for name in names if np.isnan(values[name]).all()]
+    clocks = find_spare_clocks(table, [variable.name for variable in variables])
+    # Each kind stays if it is needed: of just two columns, the time may well be the cause.
+    for spare, reason in (
+        (empty, "no values"),
+        ([name for name in clocks if name in table.unnamed], "time or row numbers"),
+        (list(binary), "text, not numbers"),
+        (clocks, "time or row numbers"),
+    ):
         if len(kept := [name for name in names if name not in spare]) >= 2:
             if left_out := [name for name in names if name in spare and name not in table.unnamed]:
-                notice(f"left out {listed(left_out)}: {'no values' if spare is empty else 'time or row numbers'}")
+                notice(f"{table.source}: left out {listed(left_out)}: {reason}")
             names = kept
     if unfilled := [name for name in names if name in empty]:
         raise InputError(f"{table.source}: the column {unfilled[0]!r} has no values; a pair needs two of numbers")
     if len(names) != 2:
         fix = f"choose two with {flag('columns', ['a', 'b'])}" if len(names) > 2 else "a pair needs two"
         raise InputError(f"{table.source} has {counted(len(names), 'column')} of numbers ({listed(names)}); {fix}")
-    return names, np.column_stack([variable.values for variable in variables if variable.name in names])
+    return names, np.column_stack([values[name] for name in names])
+
+
+def _binary_texts(table: Table, chosen: Sequence[str], dialect: Dialect) -> dict[str, np.ndarray]:
+    """The columns of two words, such as yes and no, as 0 and 1."""
+    found = {}
+    for name in chosen:
+        if table.cells[name].dtype.kind == "O" and not holds_numbers(table.cells[name]):
+            with contextlib.suppress(InputError):  # Too many labels.
+                codes, labels = read_levels(table.cells[name], name, dialect.missing)
+                if len(labels) == 2:
+                    found[name] = codes
+    return found
 
 
 def name_sources(pairs: Any, prefix: str) -> dict[str, Any]:

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from causalbench.data.pairs import MIN_ROWS
+from causalbench.toolkit.prepare.derived import find_derived
+
 SAME_COLUMN = "one column is the other in different units"
 _LEVEL = 0.01
 _LEAST_MEMORY, _MEMORY_ERRORS = 0.3, 4
 """A correlation between neighbouring rows counts if it is this large, and this many standard errors from 0."""
+_CURVE_DEGREE = 8
 _HEAP = 0.1
 """A column is coarse if one value fills more than this share of it."""
 
@@ -15,13 +19,17 @@ _HEAP = 0.1
 def why_undecidable(standard: np.ndarray) -> str | None:
     """Why this standardised (n, 2) sample has no direction to find, or None."""
     correlation = np.mean(standard[:, 0] * standard[:, 1])
-    if 1 - correlation**2 < 1e-9:
+    if 1 - correlation**2 < 1e-9 or (abs(correlation) > 0.9 and _is_rounded_copy(standard)):
         return SAME_COLUMN
     if _independence_p_value(standard) > _LEVEL:
         return "no dependence between the columns was found"
     if _normality_p_value(standard, correlation) > _LEVEL:
         return "a straight line with Gaussian noise fits, and it fits both ways equally"
     return None
+
+
+def _is_rounded_copy(standard: np.ndarray) -> bool:
+    return any(not derived.width for derived in find_derived(standard.T, ["first", "second"]))
 
 
 def describe_coarseness(sample: np.ndarray, names: Sequence[str]) -> str | None:
@@ -37,8 +45,23 @@ def describe_coarseness(sample: np.ndarray, names: Sequence[str]) -> str | None:
 def follows_time(sample: np.ndarray) -> bool:
     """Whether each row depends on the one before. Rows that are merely sorted by one of the columns do not count."""
     steps = np.sign(np.diff(sample, axis=0))
-    if (np.ptp(steps, axis=0) < 2).any():
-        return False
+    if not (in_order := np.ptp(steps, axis=0) < 2).any():
+        return _has_memory(sample)
+    # A column is sorted, or grows with time. Sorting makes neighbours alike only through the curve that joins the two.
+    column = in_order.argmax()
+    rising, firsts = np.unique(sample[:, column], return_index=True)
+    other = sample[firsts, 1 - column]
+    return len(rising) >= MIN_ROWS and len(set(other)) > 1 and _has_memory(_off_the_curve(rising, other)[:, None])
+
+
+def _off_the_curve(rising: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """What is left of `other` by a smooth function of `rising`. Ranks follow dense values, and values the tails."""
+    positions = np.linspace(-1, 1, len(rising)), np.interp(rising, rising[[0, -1]], [-1, 1])
+    design = np.hstack([np.polynomial.chebyshev.chebvander(position, _CURVE_DEGREE) for position in positions])
+    return other - design @ np.linalg.lstsq(design, other)[0]
+
+
+def _has_memory(sample: np.ndarray) -> bool:
     ranks = np.array([_bin(column, len(column)) for column in sample.T], float)
     ranks = (ranks - ranks.mean(axis=1, keepdims=True)) / ranks.std(axis=1, keepdims=True)
     lagged = ranks[:, 1:] @ ranks[:, :-1].T / len(sample)

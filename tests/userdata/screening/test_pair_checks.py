@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from causalbench.userdata.screening.pairs import describe_coarseness, follows_time, why_undecidable
+from causalbench.userdata.screening.pairs import SAME_COLUMN, describe_coarseness, follows_time, why_undecidable
 
 MECHANISMS = {
     "no dependence": lambda rng: rng.exponential(size=(2, 300)),
@@ -20,8 +20,9 @@ def reasons(mechanism):
     for _ in range(100):
         sample = np.column_stack(MECHANISMS[mechanism](rng))
         standard = (sample - sample.mean(axis=0)) / sample.std(axis=0)
-        assert why_undecidable(standard) == why_undecidable(standard[:, ::-1])
-        yield why_undecidable(standard)
+        reason = why_undecidable(standard)
+        assert reason == why_undecidable(standard[:, ::-1])
+        yield reason
 
 
 @pytest.mark.parametrize("mechanism", ["no dependence", "Gaussian", "different units"])
@@ -32,6 +33,20 @@ def test_pairs_without_a_direction_get_a_reason(mechanism):
 @pytest.mark.parametrize("mechanism", ["curved", "skewed noise", "spreading", "binary"])
 def test_pairs_with_a_direction_get_none(mechanism):
     assert sum(reason is None for reason in reasons(mechanism)) >= 95
+
+
+def test_a_rounded_copy_is_told_from_a_close_measurement():
+    celsius, error = np.random.default_rng(0).uniform(0, [[30], [1]], (2, 300))
+    for fahrenheit, is_copy in ((1.8 * celsius + 32, True), (1.8 * celsius + 32 + error, False)):
+        sample = np.column_stack([celsius, fahrenheit.round(1)])
+        assert (why_undecidable((sample - sample.mean(axis=0)) / sample.std(axis=0)) == SAME_COLUMN) == is_copy
+
+
+def test_time_is_found_beside_a_column_that_only_grows():
+    for growth, shocks in np.random.default_rng(0).normal(size=(10, 2, 400)):
+        total = np.exp(growth).cumsum()
+        assert follows_time(np.column_stack([total, lfilter([1], [1, -0.8], shocks)]))
+        assert not follows_time(np.column_stack([np.sqrt(total) + shocks, total]))
 
 
 def test_the_coarser_column_is_described():
