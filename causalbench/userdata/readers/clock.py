@@ -10,7 +10,7 @@ import pandas as pd
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers import days
-from causalbench.userdata.readers.counters import TIME_UNIT, counts_rows, may_count
+from causalbench.userdata.readers.counters import ID_NAME, TIME_UNIT, counts_each_trial, counts_rows, may_count
 from causalbench.userdata.readers.dates import holds_dates, read_dates, read_numeric_dates
 from causalbench.userdata.readers.long import VALUE_NAME, find_keys
 from causalbench.userdata.readers.numbers import as_numbers, holds_numbers, read_numbers
@@ -94,6 +94,9 @@ def _is_scattered(trial: Table, name: str) -> bool:
 def _find_counter(table: Table, sample: Table, rows: Rows, names: Sequence[str], dialect: Dialect) -> Rows:
     spacings = {name: np.diff(np.unique(as_numbers(sample, name))) for name in names}
     counters = [name for name in names if counts_rows(sample, name)]
+    # A row number that runs on hides the trials that a counter beside it would show.
+    if counters and (counters[0] in table.unnamed or ID_NAME.fullmatch(counters[0])):
+        counters.sort(key=lambda name: not counts_each_trial(sample, name))
     # An evenly spaced counter hides the gaps that a real clock beside it would show.
     counters.sort(key=lambda name: not (count_steps(spacings[name][spacings[name] > 0]) > 1).any())
     if not counters or is_row_number(table, counters[0]):

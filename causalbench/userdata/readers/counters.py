@@ -24,6 +24,8 @@ _RECORD_NAME = re.compile(
     r"(?:.*[ _.])?(?:rec(?:ord)?|row|line|seq(?:uence)?|obs(?:ervation)?|sample|scan|frame|packet|msg|message|entry"
     rf"|counter|cnt|uptime|runtime|millis|epoch|m?jd|\w*year|yr|wave|round|visit){NUMBERED}{TIME_UNIT}"
 )
+ID_NAME = re.compile(r"id|idx|index|no\.?|nr\.?|row|unnamed: 0", re.IGNORECASE)
+_STEP_NAME = re.compile(rf"(?:t|(?:time[ _]?)?step|sample|frame|tick|elapsed){TIME_UNIT}|{_WITH_TIME}")
 _INPUT_NAME = re.compile("ramp|dos[ae]|set_?point|input|stim|load|price|volt|current|speed|power|force|pressure|tempe")
 _DRIVING_T = 4.5
 """Beyond what a random walk gives against a trend, whose 1% point is 3.5 (Dickey and Fuller 1981)."""
@@ -59,6 +61,12 @@ def counts_rows(trial: Table, name: str) -> bool:
     # A count that starts again within 15 rows is the phase of a stimulus.
     in_runs = by_ones and np.isin(restarts, (0, 1)).all() and len(restarts) < len(rises) / 15
     return bool(in_runs and not _drives(trial, values))
+
+
+def counts_each_trial(table: Table, name: str) -> bool:
+    """Whether a counter of steps falls back, and always to its first number."""
+    values = as_numbers(table, name)
+    return bool(_STEP_NAME.fullmatch(name.lower())) and {*values[1:][np.diff(values) <= 0]} == {values[0]}
 
 
 def _drives(trial: Table, ramp: np.ndarray) -> bool:

@@ -89,8 +89,20 @@ def in_one_year(seconds: np.ndarray) -> np.ndarray:
     return seconds + DAY * (366 - (days > _LEAP_DAY) + 365 * next_year)  # In 2001.
 
 
+def full_years(short: np.ndarray) -> np.ndarray:
+    """Years of two digits as the shortest span that holds them all, in the 1900s unless it fits the 2000s."""
+    if not len(known := np.unique(short[np.isfinite(short)])):
+        return short
+    start = short[0] if len(known) == 100 else known[np.diff(known, prepend=known[-1] - 100).argmax()]
+    years = start + (short - start) % 100
+    return years + (2000 if start < 30 and np.nanmax(years) < 69 else 1900)
+
+
 def to_seconds(dates: pd.Series | pd.DataFrame, form: str | None = None) -> np.ndarray:
     moments = pd.to_datetime(dates, format=form, errors="coerce", utc=True)
+    if form and "%y" in form:
+        years = moments.dt.year.to_numpy(float)
+        moments = moments.mask(full_years(years % 100) < years, moments - pd.DateOffset(years=100))
     return (
         (moments.dt.tz_localize(None) - np.datetime64(0, "s"))
         .dt.total_seconds()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causalbench.userdata.readers.counters import NUMBERED
-from causalbench.userdata.readers.dates import in_one_year, read_dates, to_seconds
+from causalbench.userdata.readers.dates import full_years, in_one_year, read_dates, to_seconds
 from causalbench.userdata.readers.numbers import as_numbers, holds_numbers
 from causalbench.userdata.readers.rows import DAY, share_even
 from causalbench.userdata.readers.spellings import CLOCK, MONTHS, as_text, mostly
@@ -55,7 +55,7 @@ def find_calendar(table: Table, names: Sequence[str]) -> dict[str, str]:
 def read_calendar(table: Table, columns: dict[str, str]) -> np.ndarray:
     parts = {part: read_numbered(table, name) for part, name in columns.items()}
     if "short year" in parts:
-        parts["year"] = 1950 + (parts["short year"] + 50) % 100
+        parts["year"] = full_years(parts["short year"] % 100)
     month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
     seconds = to_seconds(pd.DataFrame({"year": parts.get("year", 2000), "month": month, "day": parts.get("day", 1)}))
     days = parts.get("day of year", 7 * parts.get("week", 1) - 6) - 1

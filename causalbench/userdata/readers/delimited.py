@@ -144,8 +144,11 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     headings = read_headings(rows, layout.header or 0, layout.start, names) + [((), "")] * cells.shape[1]
     used = [column for column in cells if headings[column][0] or cells[column].notna().any()]
     parts, units = zip(*(headings[column] for column in used), strict=True)
-    cells = cells[used].set_axis(places([f"{text.source}, {text.line_word}"], cells.index.to_numpy() + 1))
-    return Table(cells, parts, text.source, units, decimal)
+    origin, lines = f"{text.source}, {text.line_word}", cells.index.to_numpy()
+    table = Table(cells[used].set_axis(places([origin], lines + 1)), parts, text.source, units, decimal)
+    skips = (lines[row : row + 2] for row in np.flatnonzero(np.diff(lines) > 1) if not text.has_open_quote(lines[row]))
+    table.after_comments = [(origin, end + 1) for last, end in skips if _COMMENT.search(text.lines(last + 1, end))]
+    return table
 
 
 def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: int, *, given: bool) -> list[str]:

@@ -15,6 +15,8 @@ _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.IGNORECASE)
 # 1980 is also written Y1980, X1980 and "1980 [YR1980]".
 _YEAR = re.compile(r"(?:[XYF]|YR|year[ _]?)?((?:1[7-9]|2[01])\d\d)(?: \[YR.*\])?", re.IGNORECASE)
+_MARKED = re.compile(rf"[<>≤≥]=? ?-?[\d.,]+(?:[eE][-+]?\d+)?|-?[\d.,]+{FLAG}")
+"""A detection limit, or a value with a flag."""
 FEWEST_PERIODS = 5
 
 
@@ -69,14 +71,22 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) 
         return not any(set(kinds(later)) == {"word"} for later in candidates[position + 1 : -3][:10])
 
     first = next((index for position, index in enumerate(candidates) if opens_data(position)), candidates[-1])
+    # Rows of data that hold text differ from headings: three or more are alike, or their words are marked numbers.
+    full = [index for index in candidates if index < first and len(rows[index]) >= width and "word" in kinds(index)]
+    shapes = {one: tuple(kinds(one) if has_values(one) else [rows[one][at] for at in valued]) for one in full}
+    alike = Counter(shapes.values())
+    marked = [one for one in full if (one > filled[0] or has_values(one)) and _is_marked(rows[one], valued)]
+    wordy = {*marked, *(index for index in full if alike[shapes[index]] > 2)}
+    while first - 1 in wordy:
+        first -= 1
     if header is not None:
         names = header - 1 if header else None
-    elif above := [index for index in filled if index < first and _could_name(rows[index], width)][-8:]:
+    elif above := [one for one in filled if one < first and one not in wordy and _could_name(rows[one], width)][-8:]:
         names = max(above, key=lambda index: (not has_values(index), _count_names(rows[index], width), index))
     else:
         names = first if _numbers_the_columns(rows[first]) and _has_decimals(body) else None
     if names is not None:
-        first = next((index for index in filled if index > names and has_values(index)), first)
+        first = next((index for index in filled if index > names and (has_values(index) or index in wordy)), first)
     return Layout(names, first, width, valued)
 
 
@@ -90,6 +100,11 @@ def _find_header_of_periods(rows: Sequence[Sequence[str]], filled: Sequence[int]
         if sum(kind_of(cell) == "number" for cell in rows[index]) >= FEWEST_PERIODS:
             break
     return None
+
+
+def _is_marked(row: Sequence[str], columns: Sequence[int]) -> bool:
+    words = [row[column].strip() for column in columns if kind_of(row[column]) == "word"]
+    return all(_MARKED.fullmatch(word) and not is_quantity(word) for word in words)
 
 
 def _could_name(row: Sequence[str], width: int) -> bool:

@@ -56,11 +56,20 @@ def _find_codes(column: np.ndarray, shared: Sequence[float]) -> list[float]:
         # The short codes could well be a genuine peak.
         if -10 < code < 99.5 and ((column == code).sum() == 1 or (code < 0 and edge > 0)):
             return False
+        # Prices such as 9.99, 19.99 and 99.99 share their ending.
+        prices = [_ending(value) == _ending(code) for value in pd.unique(rest[rest != 0])[:100]]
+        if code > 0 and _spelled(code).endswith("9") and 2 * sum(prices) > len(prices):
+            return False
         # Two levels are a switch, however far apart.
         fewest = _MEASURED if not _CODE.fullmatch(_spelled(code)) else 0 if code in shared else 1
         return levels > fewest and abs(code) > (1e6 if abs(code) > 1e19 else 2) * edge
 
     return [code for code in codes if levels and is_far(code)]
+
+
+def _ending(value: float) -> str:
+    """The point and the decimals, or else the last digit."""
+    return re.sub(r"^\d+(?=\.|\d$)", "", _spelled(value))
 
 
 def _spelled(value: float) -> str:

@@ -75,6 +75,8 @@ class Table:
             cells = cells.set_axis(places([f"{source}, row"], 1 + np.arange(len(cells))))
         self.cells, self.source, self.decimal = cells.set_axis(self.names, axis=1), source, decimal
         self.unnamed = {label for label, name in zip(self.names, given, strict=True) if not name}
+        self.after_comments: list[tuple[str, int]] = []
+        """The origin and number of each row that a comment line parts from the row before."""
         self.parts = dict(zip(self.names, parts, strict=True))
         self.units = dict(zip(self.names, map(unit_in_name, given), strict=True))
         self.units |= {label: clean_name(unit) for label, unit in zip(self.names, units, strict=False) if unit}
@@ -118,7 +120,7 @@ def places(origins: Sequence[str], numbers: Any, of_row: Any = 0) -> pd.MultiInd
 def end_to_end(tables: Sequence[Table]) -> Table:
     """The rows of all tables, in the columns that any of them has."""
     whole = tables[0].with_cells(pd.concat([table.cells for table in tables]))
-    whole.units = {}
+    whole.units, whole.after_comments = {}, [row for table in tables for row in table.after_comments]
     for name in whole.names:
         units = {table.units.get(name, "") for table in tables} - {""}
         if len(units) > 1:

@@ -9,7 +9,7 @@ import pandas as pd
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
 from causalbench.userdata.readers.clock import CALENDAR, find_clock, find_spare_clocks, is_row_number, sample_trial
-from causalbench.userdata.readers.counters import settle_restarts
+from causalbench.userdata.readers.counters import ID_NAME, counts_rows, settle_restarts
 from causalbench.userdata.readers.logs import find_moments, resample_log
 from causalbench.userdata.readers.long import VALUE_NAME, Wide, find_keys, find_values, read_series, widen
 from causalbench.userdata.readers.numbers import Variable, read_variables
@@ -37,7 +37,12 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> 
         chosen = [name for name in roles.columns or () if wide[0].under(name) or not table.under(name)]
         (table, rows), roles, taken, spare = wide, replace(roles, columns=chosen or None), [], []
     else:
-        rows = _separate_trials(table, rows, free, roles)
+        before, rows = len(rows.labels), _separate_trials(table, rows, free, roles)
+        if len(rows.labels) > before:
+            # Only now can it be seen that an id numbers the trials, or the rows of each.
+            sample, ids = sample_trial(table, rows), [name for name in free if ID_NAME.fullmatch(name)]
+            ids = [name for name in ids if sample.cells[name].nunique() == 1 or counts_rows(sample, name)]
+            spare = [*dict.fromkeys(spare + ids)]
 
     categorical = _find_all(table, roles.categorical)
     chosen = _find_all(table, table.names if roles.columns is None else [*roles.columns, *roles.categorical])
@@ -95,6 +100,9 @@ def _separate_trials(table: Table, rows: Rows, names: list[str], roles: Roles) -
         rows = rows.split(pd.factorize(titles)[0])
     skips = np.diff(table.cells.index.get_level_values("number")) > 1
     if not rows.clock:
+        if table.after_comments and roles.time is None:
+            rows = rows.split(table.cells.index.droplevel("title").isin(table.after_comments).cumsum())
+            notice(f"{table.source}: a comment line starts a new trial; {flag('time', 'none')} reads across them")
         if skips.any() and len(rows.labels) == 1:
             notice(f"{table.source}: skipped empty rows; where one is a missing step or ends a trial, write NaN in it")
         return rows

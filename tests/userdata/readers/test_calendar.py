@@ -153,3 +153,19 @@ def test_dates_that_a_sheet_has_half_swapped_are_refused(read, values):
     written = np.where(days.day > 12, days.strftime("%d/%m/%Y"), days.strftime("%Y-%d-%m"))
     with pytest.raises(cb.InputError, match="cannot read '13/01/2024' as a time"):
         read(pd.DataFrame(values).assign(date=written))
+
+
+@pytest.mark.parametrize(
+    ("start", "form", "given"),
+    [
+        ("1965", "%b-%y", None),
+        ("1949", "%b-%y", None),
+        ("1995", "%d.%m.%y", None),
+        ("2025", "%b-%y", None),
+        ("1965", "%y|%m", "%y|%m"),
+    ],
+)
+def test_years_of_two_digits_run_on(read, start, form, given):
+    dates = pd.date_range(start, periods=120, freq="MS")
+    found = read(noise(dates.strftime(form)), time="date", date_format=given)
+    assert (found.lengths, found.calendar.seconds.tolist()) == ([120], seconds(dates))

@@ -217,3 +217,11 @@ def test_many_frames_are_trials_and_a_mistake_names_its_frame(read, values):
     frames[2].loc[3, "b"] = np.inf
     with pytest.raises(cb.InputError, match="data frame 2, row 3: 'b' is infinite"):
         read(frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"), [("step", np.arange(40)), ("record", np.repeat([1, 2], 20)), ("step", np.tile(np.arange(20), 2))]
+)
+def test_an_id_beside_a_counter_that_restarts_is_no_variable(read, values, name, ids):
+    found = read(pd.DataFrame({"id": ids, name: np.arange(40) % 20} | dict(zip("abc", values.T, strict=True))))
+    assert (found.names, found.lengths) == (list("abc"), [20, 20])

@@ -32,6 +32,7 @@ def holes(found, column=0):
         (ROWS % 2, -999),
         (1 + ROWS % 5, 99),
         (1 + ROWS % 5, -9),
+        (9.99 + 10 * (ROWS % 3), 9999),
     ],
 )
 def test_a_code_far_from_the_rest_is_missing(read, column, code):
@@ -51,6 +52,8 @@ def test_a_code_far_from_the_rest_is_missing(read, column, code):
         with_cells(NOISE[0], -50),
         with_cells(NOISE[0], 99, [7]),
         with_cells(NOISE[0], -9),
+        np.resize([9.99, 19.99, 99.99], 200),
+        np.resize([0, 199, 299, 999], 200),
         with_cells(0, 1),
         with_cells(0, 999),
         with_cells(5, -999),

@@ -232,3 +232,24 @@ def test_an_error_in_the_first_column_is_no_comment(read, error):
 
 def test_a_name_may_look_like_a_date(read):
     assert read("spot,Mar 2020,rate\n" + "1.5,2,3\n2.5,1,4\n" * 5).names == ["spot", "Mar 2020", "rate"]
+
+
+@pytest.mark.parametrize("header", ["a,b\n", ""])
+@pytest.mark.parametrize(
+    "rows",
+    [["5.5,<0.1"] * 12, ["5.5,<0.1"], ["<0.1,<0.2"] * 3, ["5.5,3.5 p"] * 2, ["off,low"] * 12, ["1.5,x", "2.5,y"] * 6],
+)
+def test_text_in_the_first_rows_is_no_header(read, values, header, rows):
+    text = header + "\n".join([*rows, *(f"{a},{b}" for a, b, _ in values)])
+    with pytest.raises(cb.InputError, match=f"line {1 + bool(header)}: .* is not a number"):
+        read(text)
+    found = read(text, missing=["<0.1", "<0.2", "3.5 p", "off", "low", "x", "y"])
+    assert (found.names, found.lengths) == (["a", "b"] if header else ["x0", "x1"], [len(rows) + 40])
+
+
+def test_without_a_time_a_comment_starts_a_trial(read, clean, values):
+    text = with_line(with_line(with_line(clean, 32, "\n# run 3"), 12, "# run 2"), 2, "# run 1")
+    found = read(text)
+    assert (found.names, found.lengths) == (NAMES, [10, 20, 10])
+    np.testing.assert_allclose(found.values, values)
+    assert read(text, time="none").lengths == read(with_line(clean, 12, "")).lengths == [40]
