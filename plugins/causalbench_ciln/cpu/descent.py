@@ -49,7 +49,7 @@ class State(NamedTuple):
     values: np.ndarray
     gradient: np.ndarray
     moments: np.ndarray
-    goals: np.ndarray
+    targets: np.ndarray
     """For each window, its targets and then its share."""
     prices: np.ndarray
     errors: np.ndarray
@@ -80,9 +80,9 @@ def _gather(shared: Shared, rows: np.ndarray, past: np.ndarray) -> None:
 
 
 @kernel
-def _prefetch(shared: Shared, goals: np.ndarray, row: int) -> None:
-    for column in range(goals.shape[1]):
-        prefetch(goals, row, column)
+def _prefetch(shared: Shared, targets: np.ndarray, row: int) -> None:
+    for column in range(targets.shape[1]):
+        prefetch(targets, row, column)
     for index in range(0, shared.lags * shared.features.shape[1], NUMBERS_IN_A_CACHE_LINE):
         prefetch(shared.features, shared.ends[row] - shared.lags, index)
     prefetch(shared.features, shared.ends[row], -1)  # The window's last value, which the stride may pass over.
@@ -109,7 +109,7 @@ def _pass_rows(shared: Shared, state: State, room: Room, queue: np.ndarray, nois
     deltas = block(room.deltas, layers, last - 1)[:count]
     weight, bias = block(values, blocks, 2 * last), block(values, blocks, 2 * last + 1)
     weight_gradient, bias_gradient = block(gradient, blocks, 2 * last), block(gradient, blocks, 2 * last + 1)
-    read_out(units, weight, bias, rows, state.goals, batch, state.errors, deltas, weight_gradient, bias_gradient)
+    read_out(units, weight, bias, rows, state.targets, batch, state.errors, deltas, weight_gradient, bias_gradient)
 
     for layer in range(last - 1, 0, -1):
         activate_backward(deltas, units, block(gradient, blocks, 2 * layer + 1))
@@ -125,7 +125,7 @@ def _pass_rows(shared: Shared, state: State, room: Room, queue: np.ndarray, nois
     for start in range(0, inputs, 4):
         stop = min(start + 4, inputs)
         for next_row in range(len(upcoming) * start // inputs, len(upcoming) * stop // inputs):
-            _prefetch(shared, state.goals, upcoming[next_row])
+            _prefetch(shared, state.targets, upcoming[next_row])
         add_transposed_product(past, start, deltas, weight_gradient[start:stop])
 
 

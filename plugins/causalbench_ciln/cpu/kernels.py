@@ -120,7 +120,7 @@ def read_out(
     weight: np.ndarray,
     bias: np.ndarray,
     rows: np.ndarray,
-    goals: np.ndarray,
+    targets: np.ndarray,
     batch: int,
     errors: np.ndarray,
     deltas: np.ndarray,
@@ -129,19 +129,19 @@ def read_out(
 ) -> None:
     """The last layer and the squared error, forward and backward, for some `rows` of a batch of so many.
 
-    `weight` is (outputs, units, lanes). `goals` holds each window's targets, and then its share. Adds to the gradients,
+    `weight` is (outputs, units, lanes). `targets` has those of each window, then its share. Adds to the gradients,
     and to `errors`: the sums over the training rows and the held-out rows, and their counts.
     """
     outputs, width = weight.shape[:2]
     for row in range(len(rows)):
-        share, squares = unit(goals, rows[row], outputs), zero_unit()
+        share, squares = unit(targets, rows[row], outputs), zero_unit()
         for output in range(outputs):
             predicted = unit(bias, 0, output)
             for column in range(0, width, TILE):
                 predicted = add_products(predicted, tile(activations, row, column), tile(weight, output, column))
-            miss = predicted - unit(goals, rows[row], output)
-            squares += miss * miss
-            slope = miss * share * (2 / batch)
+            residual = predicted - unit(targets, rows[row], output)
+            squares += residual * residual
+            slope = residual * share * (2 / batch)
             store(bias_gradient, 0, output, unit(bias_gradient, 0, output) + slope)
             for column in range(0, width, TILE):
                 change = slope * tile(activations, row, column)

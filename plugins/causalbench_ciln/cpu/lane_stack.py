@@ -101,7 +101,7 @@ class LaneStack:
             values,
             gradient=_zeros(groups, blocks.size, 1),
             moments=_zeros(groups, blocks.size, 2),
-            goals=_to_lanes(np.concatenate([problem.targets, problem.shares[:, :, None]], axis=2, dtype=np.float32)),
+            targets=_to_lanes(np.concatenate([problem.targets, problem.shares[:, :, None]], axis=2, dtype=np.float32)),
             prices=_zeros(groups, gates, 1),
             errors=_zeros(groups, 2, 2),
         )
