@@ -23,7 +23,7 @@ ROWS = {
     "No nuisance terms or scales": (pipeline, {"checked_kinds": lambda kinds: ()}),
     "The networks' predictions unused": (interplay, {"_USED_NATS": np.inf}),
     "No products among the controls": (fit, {"_PRODUCTS": 0}),
-    "No bends of the fitted value among the controls": (examine, {"_INDEX_BENDS": 0}),
+    "No hinges of the fitted value among the controls": (examine, {"_INDEX_HINGES": 0}),
     "No cap on residuals": (families, {"_OUTLYING": 1e6}),
     "Terms as their own instruments": (instruments, {"_SHORTEST_MEMORY": 1e9}),
     "Two near lags, not three": (inputs, {"NEAR": 2}),

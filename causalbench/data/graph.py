@@ -62,7 +62,7 @@ class Graph:
     """
 
     LEAST_PROBABILITY = 1 / 3
-    """Up to this probability, passing a test is not enough. The cut gives the best F1 on `messy-system`."""
+    """Up to this probability, passing a test is not enough. The cut gives about the best F1 on `messy-system`."""
 
     def __init__(
         self,

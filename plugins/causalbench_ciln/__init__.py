@@ -15,6 +15,6 @@ def causalbench_methods() -> list[type[cb.SeriesMethod]]:
 
 @cb.hookimpl
 def causalbench_commands() -> dict[str, Callable[..., Any]]:
-    from causalbench_ciln.judge.training import train_judge
+    from causalbench_ciln.judge_training.command import train_judge
 
     return {"train-judge": train_judge}

@@ -1,21 +1,22 @@
 import numpy as np
 import pytest
 import torch
-from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from causalbench.toolkit.systems.messy import draw
-from causalbench_ciln.judge import corpus, shipped
+from causalbench_ciln import CilnPlus
+from causalbench_ciln.judge import shipped
 from causalbench_ciln.judge.evidence import Evidence
-from causalbench_ciln.judge.learning import learn
 from causalbench_ciln.judge.network import log_odds
-from causalbench_ciln.judge.training import train_judge
+from causalbench_ciln.judge_training import corpus
+from causalbench_ciln.judge_training.command import FIRST_GLANCED, train_judge
+from causalbench_ciln.judge_training.learning import learn
 
 
 @pytest.fixture(scope="module")
 def examples():
     """Of seeds that the shipped judge never saw."""
-    return [one for seed in corpus.SAMPLED_SEEDS if (one := corpus.example(seed))]
+    return corpus.sample()
 
 
 def edge_odds(example, members=()):
@@ -38,13 +39,14 @@ def test_the_weights_were_trained_on_todays_evidence(examples):
     assert shipped.WEIGHTS.stat().st_size < 5e6
 
 
-def test_the_judge_ranks_edges_better_than_the_test_and_its_probabilities_hold():
-    small = (corpus.examined(draw(seed, variables=5, rows=400)) for seed in range(100, 130))
-    examples, between = [one for one in small if one and len(one.pairs) == 5], ~np.eye(5, dtype=bool)
-    truth = np.concatenate([one.answers[between, 0] for one in examples])
-    chances = expit(np.concatenate([edge_odds(one)[between] for one in examples]))
-    evidence = np.concatenate([one.pairs[between, 0] for one in examples])
-    assert roc_auc_score(truth, chances) > roc_auc_score(truth, evidence) > 0.7
+def test_the_judge_ranks_edges_better_than_the_test_and_its_probabilities_hold(solve):
+    edges = []
+    for messy in (draw(seed, variables=5, rows=400) for seed in range(100, 125)):
+        graph = solve(CilnPlus(), messy.series)
+        edges.append(np.array([np.isfinite(messy.delays), graph.probabilities, graph.p_values]).reshape(3, -1))
+    edges = np.hstack(edges)
+    truth, chances, p_values = edges[:, ~np.isnan(edges[2])]
+    assert roc_auc_score(truth, chances) > roc_auc_score(truth, -p_values) > 0.7
     assert truth[chances > 0.8].mean() > 0.8 and truth[chances < 0.1].mean() < 0.1
 
 
@@ -66,16 +68,18 @@ def test_numpy_judges_as_torch_learned(examples):
 
 
 def test_training_lowers_the_loss_and_can_be_repeated(examples):
-    little, more, again = (learn(examples, epochs, seed=0) for epochs in (1, 20, 20))
+    glanced = corpus.example(FIRST_GLANCED)
+    assert glanced.pairs.shape[2] < examples[0].pairs.shape[2]
+    little, more, again = (learn([glanced, *examples], epochs, seed=0) for epochs in (1, 20, 20))
     assert log_loss(examples, [more]) < 0.8 * log_loss(examples, [little])
     np.testing.assert_array_equal(more["answer"], again["answer"])
 
 
 def test_the_command_writes_weights_and_resumes(tmp_path, examples, monkeypatch, no_page):
     monkeypatch.setattr(corpus, "example", lambda seed: examples[seed % len(examples)])
-    train_judge(tmp_path, systems=6, networks=1, epochs=2, workers=0)
+    train_judge(tmp_path, systems=6, glances=3, networks=1, epochs=2, workers=0)
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*-*.npz")}
-    train_judge(tmp_path, systems=6, networks=2, epochs=2, workers=0)
-    assert len(finished) == 2 and all(path.stat().st_mtime_ns == time for path, time in finished.items())
+    train_judge(tmp_path, systems=6, glances=3, networks=2, epochs=2, workers=0)
+    assert len(finished) == 3 and all(path.stat().st_mtime_ns == time for path, time in finished.items())
     first, second = shipped.load(tmp_path / "weights.npz")
     assert not np.allclose(edge_odds(examples[0], [first]), edge_odds(examples[0], [second]))

@@ -8,7 +8,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.sandbox.regression.gmm import IV2SLS
 
 from causalbench.toolkit.least_squares import Regression, Selection, surprise
-from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.curves import Hinges
 
 
 def test_a_regression_is_that_of_statsmodels_with_and_without_instruments():
@@ -48,16 +48,16 @@ def test_surprise_is_minus_ln_p_and_goes_on_where_p_underflows():
     np.testing.assert_allclose(surprise(huge, 2, 5000), 2500 * np.log1p(huge / 2500), rtol=1e-6)
 
 
-def test_bends_and_a_line_make_any_broken_line_and_know_their_mean_derivatives():
+def test_hinges_and_a_line_make_any_broken_line_and_know_their_mean_derivatives():
     values = np.random.default_rng(0).gamma(2, size=2001)
     broken = make_interp_spline(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]), [0, 2, 1, 3, 0], k=1)
-    bends = Bends(values, 3)
-    fitted = OLS(broken(values), np.column_stack([np.ones(2001), values, *bends(values)])).fit()
+    hinges = Hinges(values, 3)
+    fitted = OLS(broken(values), np.column_stack([np.ones(2001), values, *hinges(values)])).fit()
     assert fitted.ssr < 1e-15
-    np.testing.assert_allclose(np.corrcoef(values, bends(values)), np.eye(4), atol=1e-8)
-    slope = fitted.params[1] + fitted.params[2:] @ bends.slopes(values)
+    np.testing.assert_allclose(np.corrcoef(values, hinges(values)), np.eye(4), atol=1e-8)
+    slope = fitted.params[1] + fitted.params[2:] @ hinges.slopes(values)
     assert slope == pytest.approx(broken(values, 1).mean(), abs=0.005)
 
 
-def test_a_switch_has_no_bends():
-    assert not Bends(np.arange(100) % 2.0, 3).exist.any()
+def test_a_switch_has_no_hinges():
+    assert not Hinges(np.arange(100) % 2.0, 3).exist.any()

@@ -33,7 +33,7 @@ class Block:
         return self._find(self.terms.shapes == Shape.RECORDED, column, lag)
 
     def hinges(self, column: int | None = None) -> np.ndarray:
-        return self._find(self.terms.shapes >= Shape.READABLE_BEND, column, None)
+        return self._find(self.terms.shapes >= Shape.READABLE_HINGE, column, None)
 
     def _find(self, wanted: np.ndarray, column: int | None, lag: int | np.ndarray | None) -> np.ndarray:
         """In an order that is the same in any equation."""

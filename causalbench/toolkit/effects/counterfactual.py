@@ -168,7 +168,7 @@ class _Emitter:
             if (line := signals.get((transfer.column, column, Shape.RECORDED))) is not None:
                 shapes = transfer.shapes[(transfer.columns == column) & (transfer.shapes != Shape.RECORDED)].tolist()
                 places = [signals[transfer.column, column, shape] for shape in shapes]
-                self._readers.append((transfer, line, [shape - Shape.READABLE_BEND for shape in shapes], places))
+                self._readers.append((transfer, line, [shape - Shape.READABLE_HINGE for shape in shapes], places))
 
     def write(self, now: np.ndarray, row: int, change: np.ndarray) -> None:
         recorded = self._equations.design.known[self._column, row] + np.append(0, change)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.curves import Hinges
 from causalbench.toolkit.model.rows import EXPECTED, Rows
 from causalbench.toolkit.model.terms import Shape, Terms
 from causalbench.toolkit.prepare.columns import mean_of
@@ -25,7 +25,7 @@ class Basis:
         self._recorded, self.units = prepared.recorded, np.where(prepared.varies, prepared.units, 1)
         self.means = mean_of(prepared.series.values.T)[:, 0]
         self._parts = parts or [np.ones(self._recorded.shape[1], bool)]
-        self._hinges: dict[int, tuple[Bends, np.ndarray]] = {}
+        self._hinges: dict[int, tuple[Hinges, np.ndarray]] = {}
 
     def within(self, rows: np.ndarray) -> "Basis":
         """The same means and units, with hinges for these rows alone."""
@@ -40,7 +40,7 @@ class Basis:
             parts = [recorded[part & ~np.isnan(recorded)] for part in self._parts]
             seen = np.concatenate(parts) if any(map(len, parts)) else np.zeros(1)
             for count in range(int(np.clip(len(seen) // _ROWS_PER_HINGE, 1, _MOST_HINGES)), -1, -1):
-                hinges = Bends(seen, count)
+                hinges = Hinges(seen, count)
                 if min(map(hinges.least_share, parts)) >= _LEAST_SHARE:
                     break
             self._hinges[column] = hinges, hinges.slopes(seen)
@@ -76,5 +76,5 @@ class Design:
         parts = []
         for column in self.columns[variable].tolist():
             values = self.rows.lagged(self.basis.hinges(column, self.known[column]), lag)
-            parts.append(Terms.of(values, column, lag, Shape.READABLE_BEND + np.arange(len(values)), EXPECTED))
+            parts.append(Terms.of(values, column, lag, Shape.READABLE_HINGE + np.arange(len(values)), EXPECTED))
         return Terms.joined(parts)

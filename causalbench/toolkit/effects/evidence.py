@@ -12,7 +12,7 @@ from causalbench.toolkit.effects.block import Block, share
 from causalbench.toolkit.effects.equation import Equations
 from causalbench.toolkit.effects.system import System
 from causalbench.toolkit.least_squares import surprise
-from causalbench.toolkit.model.alternatives import alternatives, terms_of
+from causalbench.toolkit.model.alternatives import alternatives, terms_of, within_a_step
 from causalbench.toolkit.model.edge_test import NullModel
 from causalbench.toolkit.model.fit import Dictionary, Model
 from causalbench.toolkit.model.terms import NUISANCE, lag_chance
@@ -32,6 +32,7 @@ _WAYS = {
     "delay": "one distant lag",
     "product": "a product with another series",
     "state": "a gain that follows the effect's state",
+    "present": "a line or curve within the step, in either direction",
 }
 
 
@@ -83,7 +84,7 @@ class ModelTest:
         self.held = set(self._model.owners[np.append(used.columns, used.partners)].tolist()) - {NUISANCE}
 
     def __call__(self, source: int, without: Sequence[int] = ()) -> tuple[float, list[Part]]:
-        inputs, model, sets = self._inputs, self._model, alternatives(self._inputs)
+        inputs, model, sets = self._inputs, self._model, alternatives(self._inputs) + within_a_step(self._inputs)
         terms, nuisance = model.terms, model.terms.columns == NUISANCE
         banned = np.any([model.made_from(one) for one in (model.owners[source], *without)], axis=0)
         selection = model.selection.without(banned, free=~nuisance)
@@ -100,12 +101,12 @@ class ModelTest:
         support = []
         for one, evidence, explained in zip(sets, outcome.evidence[0], outcome.shares[0], strict=True):
             lag, chance = scanned.get(one.kind, (one.lag, 1))
-            support.append(evidence + np.log(one.chance * chance))
+            weighted = evidence + np.log(one.chance * chance)
+            support += [weighted] * (one.kind != "present")
             # The best of a kind pays for the search within that kind.
-            own = support[-1] - np.log(sum(other.chance for other in sets if other.kind == one.kind))
-            part = Part(
-                _WAYS.get(one.kind, one.kind), int(lag) or None, len(one.places), explained, np.exp(-max(own, 0))
-            )
+            own = weighted - np.log(sum(other.chance for other in sets if other.kind == one.kind))
+            shown = 0 if one.kind == "present" else int(lag) or None
+            part = Part(_WAYS.get(one.kind, one.kind), shown, len(one.places), explained, np.exp(-max(own, 0)))
             if one.kind != "network" and own > parts.get(one.kind, (-np.inf,))[0]:
                 parts[one.kind] = own, part
         return max(float(logsumexp(support)), 0), [part for _, part in parts.values()]
@@ -156,8 +157,7 @@ def gather(system: System, pairs: Sequence[tuple[int, int]]) -> list[Evidence]:
                 if len(others) > 1:
                     without[ALL_OTHERS] = test(source, list(set(range(len(names))) - {cause, effect}))[0]
                 found[cause, effect] = evidence = Evidence(whole, parts, without)
-                (block,), (at_once,) = equation.blocks({cause: lag}), equation.blocks({cause: 0})
-                _add_sizes(evidence, system, source, target, block, at_once)
+                _add_sizes(evidence, system, source, target, *equation.blocks({cause: lag}))
     for label, prepared in without_each_nuisance(system.prepared):
         varied = equations.of_another(prepared)
         for target, columns in ((target, columns) for target, columns in sources.items() if columns):
@@ -168,19 +168,13 @@ def gather(system: System, pairs: Sequence[tuple[int, int]]) -> list[Evidence]:
     return [found[pair] for pair in pairs]
 
 
-def _add_sizes(evidence: Evidence, system: System, source: int, target: int, block: Block, at_once: Block) -> None:
+def _add_sizes(evidence: Evidence, system: System, source: int, target: int, block: Block) -> None:
     design, cause, effect = system.equations.design, system.owners[source], system.owners[target]
     earlier = design.rows.timeline.before(design.rows.rows, int(system.lags[cause, effect]))
     pair = np.array([design.recorded[source, earlier], design.recorded[target, design.rows.rows]])
     if (both := ~np.isnan(pair).any(axis=0)).any():
         evidence.correlation = float(np.prod(standard(pair[:, both]), axis=0).mean())
-    if min(block.freedom, at_once.freedom) < 1:
-        return
-    if system.equations.curved:
-        line = at_once.lines(source, 0)
-        part = _classical("a line within the step, in either direction", 0, at_once, line)
-        evidence.parts.append(part._replace(p_value=at_once.p_value(line)))
-    if len(system.columns[cause]) == len(system.columns[effect]) == 1:
+    if block.freedom >= 1 and len(system.columns[cause]) == len(system.columns[effect]) == 1:
         lines, units = block.lines(), design.basis.units
         evidence.lags = block.terms.lags[lines].tolist()
         _, *ends = block.intervals(lines, np.eye(len(lines)), system.equations.curved)

@@ -142,7 +142,7 @@ def _completed(terms: Terms, widths: np.ndarray, taken: np.ndarray) -> np.ndarra
     kept = taken.copy()
     for column in np.setdiff1d(terms.columns[taken], NUISANCE):
         own = terms.columns == column
-        hinges, spans = own & (terms.shapes >= Shape.READABLE_BEND), np.flatnonzero(own & (widths > 1))
+        hinges, spans = own & (terms.shapes >= Shape.READABLE_HINGE), np.flatnonzero(own & (widths > 1))
         kept |= hinges & taken[hinges].any()
         if taken[spans].any():
             kept[spans[: np.flatnonzero(taken[spans])[-1] + 2]] = True

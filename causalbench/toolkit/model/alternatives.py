@@ -59,6 +59,13 @@ def alternatives(inputs: Dictionary) -> list[Alternative]:
     ]
 
 
+def within_a_step(inputs: Dictionary) -> list[Alternative]:
+    """The source's present. A switch, a law or the day's weather has often done its work before the next row."""
+    start = inputs.each + max(CURVE) + 1
+    shapes = [*np.array(_LINES)[:, None], CURVE, *[SCALED_CURVE] * bool(inputs.prepared.nuisance)]
+    return [Alternative("present", start + np.array(some), 1 / len(shapes)) for some in shapes]
+
+
 class Picked(NamedTuple):
     """What the scans chose for each source."""
 
@@ -79,10 +86,12 @@ def terms_of(
     first = factors[np.arange(len(sources)), which]
 
     offered = inputs.offered.values.reshape(count, inputs.each, -1)
-    terms = np.empty((len(sources), inputs.each + max(CURVE) + 1 - _WITH_STATE, len(inputs.rows)))
+    present = inputs.each + max(CURVE) + 1
+    terms = np.empty((len(sources), present + inputs.shapes.shape[1] - _WITH_STATE, len(inputs.rows)))
     for out, source, delay in zip(terms, sources, delays, strict=True):
         out[: inputs.each] = offered[source]
-        out[inputs.each : _WITH_STATE] = inputs.lagged(inputs.shapes[source, : max(CURVE) + 1], delay)
+        out[inputs.each : present] = inputs.lagged(inputs.shapes[source, : max(CURVE) + 1], delay)
+        out[present:_WITH_STATE] = inputs.lagged(inputs.shapes[source], 0)
     terms[:, _WITH_STATE] = products.terms(sources, np.full(len(sources), target)).values
     terms[:, _WITH_NOISE] = terms[:, Shape.SCALED] / np.maximum(noise.roots / noise.roots.max(), 0.1) ** 2
     terms[:, _PRODUCT], terms[:, _NETWORK] = products.terms(first, second).values, learned

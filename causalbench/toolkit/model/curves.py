@@ -1,9 +1,9 @@
-"""The one basis for curves: a line, and then ever finer bends."""
+"""The one basis for curves: a line, and then ever finer hinges."""
 
 import numpy as np
 
 
-class Bends:
+class Hinges:
     """Hinges at a column's median, then at its quartiles, then at its octiles and so on.
 
     Over the `values`, each has mean 0 and variance 1 and is orthogonal to the line and to those before it. A hinge that
@@ -25,7 +25,7 @@ class Bends:
         self.exist = self._mixing[2:].any(axis=1)
 
     def least_share(self, values: np.ndarray) -> float:
-        """Of these values, between neighbouring knots or beyond the last. Without any there, a bend is not known."""
+        """Of these values, between neighbouring knots or beyond the last. Without any there, a hinge is not known."""
         knots = np.unique(self._knots)
         sides = [np.searchsorted(knots, values, side) for side in ("left", "right")]
         return np.maximum(*(np.bincount(one, minlength=len(knots) + 1) for one in sides)).min() / max(len(values), 1)
@@ -34,9 +34,9 @@ class Bends:
         return np.vstack([np.ones(len(values)), values, np.maximum(values - self._knots, 0)])
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """(bends, values)."""
+        """(hinges, values)."""
         return self._mixing[2:] @ self._hinges(values)
 
     def slopes(self, values: np.ndarray) -> np.ndarray:
-        """(bends,): the mean derivative of each over the values."""
+        """(hinges,): the mean derivative of each over the values."""
         return self._mixing[2:, 1:] @ np.append(1, np.mean(np.sign(values - self._knots) / 2 + 0.5, axis=1))

@@ -101,7 +101,7 @@ class Model:
     def _prices(self, terms: Terms) -> np.ndarray:
         own = self._own[terms.columns] & self._own[terms.partners]
         odds = np.where(own, _OWN_ODDS, 1 / max(self.inputs.prepared.varies.sum() - 1, 1))
-        odds[(terms.shapes == Shape.OF_TIME) | (terms.shapes == Shape.FINE_BEND)] = 1
+        odds[(terms.shapes == Shape.OF_TIME) | (terms.shapes == Shape.FINE_HINGE)] = 1
         return np.maximum(-2 * np.log(terms.chances * odds), _LOWEST_PRICE)
 
     def _is_forced(self, terms: Terms) -> np.ndarray:
@@ -126,14 +126,14 @@ class Model:
         return found
 
     def _refinements(self) -> tuple[Terms, np.ndarray]:
-        """Products and distant lags that stand out in the residuals, and finer bends for the model's curves."""
+        """Products and distant lags that stand out in the residuals, and finer hinges for the model's curves."""
         inputs, used, scores = self.inputs, self.selection.taken, self.noise.scores
-        bent = used & np.isin(self.terms.shapes, CURVE[1:])
+        curved = used & np.isin(self.terms.shapes, CURVE[1:])
         columns = np.flatnonzero(self._allowed)
         delays, merits = inputs.delays.best(scores, columns)
         clear = merits > np.log(len(columns))
         wanted = {("at", *one) for one in zip(columns[clear].tolist(), delays[clear].tolist(), strict=True)}
-        wanted |= {("finer", *one) for one in zip(self.terms.columns[bent], self.terms.lags[bent], strict=True)}
+        wanted |= {("finer", *one) for one in zip(self.terms.columns[curved], self.terms.lags[curved], strict=True)}
         new = [getattr(inputs, how)(column, lag) for how, column, lag in sorted(wanted - self._refined)]
         self._refined |= wanted
 

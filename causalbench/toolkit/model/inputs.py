@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.curves import Hinges
 from causalbench.toolkit.model.rows import EXPECTED, Rows
 from causalbench.toolkit.model.terms import CURVE, MANY_LAGS, SCALED_CURVE, Shape, Terms, lag_chance
 from causalbench.toolkit.prepare.columns import standard
@@ -17,9 +17,9 @@ NEAR, FARTHEST = 3, 100
 _SPAN_ENDS = (5, 8, 13, 21, 34, 55, 100)
 """Each span is about as long as its distance allows a smooth response to stay level."""
 _OWN_LAGS = 12
-_FINE_BENDS = 31
+_FINE_HINGES = 31
 _SHAPE_CHANCES = np.array([0.3, 0.3, 0.3, 0.1, 0.05, 0.05, 0.05, 0.05])
-"""Lines are likelier than bends."""
+"""Lines are likelier than hinges."""
 _UNUSUAL = 0.05
 """The prior chance of a term that few models need."""
 
@@ -51,8 +51,8 @@ class Inputs(Rows):
         recorded, scaled = map(self.timeline.forecast, (self.prepared.recorded, self.prepared.scaled))
         calm = standard(np.array([self._calm(column) for column in self.anomalies]))
         curves = [(calm, CURVE), (scaled, SCALED_CURVE)] if self.prepared.nuisance else [(calm, CURVE)]
-        bends = [np.array([Bends(one, len(curve) - 1)(one) for one in lines]) for lines, curve in curves]
-        return np.concatenate([np.stack([recorded, scaled, calm], axis=1), *bends], axis=1)
+        hinges = [np.array([Hinges(one, len(curve) - 1)(one) for one in lines]) for lines, curve in curves]
+        return np.concatenate([np.stack([recorded, scaled, calm], axis=1), *hinges], axis=1)
 
     def _calm(self, column: np.ndarray) -> np.ndarray:
         """With the median of the last three values for each that lies far from it.
@@ -74,10 +74,10 @@ class Inputs(Rows):
         return Terms.of(self.lagged(self.shapes[column], lag), column, lag, np.arange(count), chances)
 
     def finer(self, column: int, lag: int) -> Terms:
-        """More bends, for a cause whose curve is clear. What a coarse curve missed would link its effects."""
+        """More hinges, for a cause whose curve is clear. What a coarse curve missed would link its effects."""
         calm = self.shapes[column, Shape.CALM]
-        bends = Bends(calm, min(_FINE_BENDS, int(len(self.rows) ** 0.5)))(calm)[len(CURVE) - 1 :]
-        return Terms.of(self.lagged(bends, lag), column, lag, Shape.FINE_BEND, EXPECTED / 2)
+        hinges = Hinges(calm, min(_FINE_HINGES, int(len(self.rows) ** 0.5)))(calm)[len(CURVE) - 1 :]
+        return Terms.of(self.lagged(hinges, lag), column, lag, Shape.FINE_HINGE, EXPECTED / 2)
 
     @cached_property
     def offered(self) -> Terms:

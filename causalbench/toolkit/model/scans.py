@@ -19,12 +19,12 @@ _FACTOR_BOUND = 3.0
 
 
 class Delays:
-    """Cross-correlations with what is new in each step of a column's line, and of its first bend."""
+    """Cross-correlations with what is new in each step of a column's line, and of its first hinge."""
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._lags = inputs, np.arange(inputs.near + 1, inputs.reach + 1)
         self._size = next_fast_len(len(inputs.timeline) + inputs.reach, real=True)
-        shapes = np.stack([inputs.anomalies, inputs.shapes[:, Shape.BEND]], axis=1)
+        shapes = np.stack([inputs.anomalies, inputs.shapes[:, Shape.HINGE]], axis=1)
         memory = np.vecdot(shapes[..., 1:], shapes[..., :-1]) / len(inputs.timeline)
         news = standard((shapes - memory[..., None] * np.roll(shapes, 1, axis=-1)) * (inputs.timeline.depth > 0))
         self._spectra = rfft(news.astype(np.float32), self._size).conj()

@@ -20,19 +20,19 @@ class Shape(IntEnum):
     SCALED = 1
     CALM = 2
     """The anomaly, without lone spikes."""
-    BEND = 3
-    """The first of three bends of the calm anomaly."""
-    SCALED_BEND = 6
-    """The first of two bends of the scaled value. A recording without nuisance has no need of them."""
-    FINE_BEND = 8
+    HINGE = 3
+    """The first of three hinges of the calm anomaly."""
+    SCALED_HINGE = 6
+    """The first of two hinges of the scaled value. A recording without nuisance has no need of them."""
+    FINE_HINGE = 8
     PRODUCT = 9
     OF_TIME = 10
-    READABLE_BEND = 11
-    """The first of the bends of the recorded value, from which a response curve is drawn."""
+    READABLE_HINGE = 11
+    """The first of the hinges of the recorded value, from which a response curve is drawn."""
 
 
-CURVE = (Shape.CALM, *range(Shape.BEND, Shape.SCALED_BEND))
-SCALED_CURVE = (Shape.SCALED, *range(Shape.SCALED_BEND, Shape.FINE_BEND))
+CURVE = (Shape.CALM, *range(Shape.HINGE, Shape.SCALED_HINGE))
+SCALED_CURVE = (Shape.SCALED, *range(Shape.SCALED_HINGE, Shape.FINE_HINGE))
 
 
 def lag_chance(lag: ArrayLike) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""What a recording needs before it is modelled; see docs/adjustment.md. `pipeline.prepare` is the way in."""
+"""What a recording needs before it is modelled; see docs/trust.md#adjustment. `pipeline.prepare` is the way in."""

@@ -31,7 +31,10 @@ class Cycle:
 
     def refinements(self) -> "list[Term]":
         finer = replace(self, harmonics=min(3 * self.harmonics, _MOST_HARMONICS))
-        return [finer, replace(self, drift=6 if self.drift else 2), replace(self, by_trial=True)]
+        # The strongest line of a cycle need not be its first harmonic.
+        longer = [replace(self, period=times * self.period, harmonics=times * self.harmonics) for times in (2, 3)]
+        drifting = replace(self, drift=6 if self.drift else 2)
+        return [finer, drifting, replace(self, by_trial=True), *([] if self.name or self.harmonics > 4 else longer)]
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def nuisance(series: Series, found: Nuisance, shown_by: Mapping[Term | str, np.n
     if cycles := [term for term in found.terms if isinstance(term, Cycle)]:
         main = [one for one in cycles if one.name or not any(_is_harmonic(one, other) for other in cycles)]
         periods = dict.fromkeys(f"a {one.name}" if one.name else f"{round(one.period, 1):g} steps" for one in main)
-        lines.append(f"Cycles: allowed for a steady period of {' and '.join(periods)}, seen in {where(cycles)}.")
+        lines.append(f"Cycles: allowed for a fixed period of {' and '.join(periods)}, seen in {where(cycles)}.")
     if trends := [term for term in found.terms if isinstance(term, Trend)]:
         lines.append(f"Trends: allowed for a slow drift, seen in {where(trends)}.")
     if shifts := [term for term in found.terms if isinstance(term, Shift)]:

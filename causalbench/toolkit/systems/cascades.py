@@ -1,6 +1,6 @@
 """Systems in which influence mostly runs one way: plants under test, what the weather drives, chains of events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -127,6 +127,8 @@ def _response(
     noise = signals.shocks(dice, frame, style.shocks if dice.chance(0.7) else signals.shock_kind(dice))
     if not pushes:
         own = signals.natural(dice, frame, noise, rows)
+        if season is not None and dice.chance(0.25):  # Such as sunlight through clouds.
+            return (season - season.min()) * (1.1 + np.tanh(dice.between(0.3, 1.5) * own))
         return own if season is None else own + dice.between(0.2, 4) * season
 
     pushes = [unit(signals.bent(dice, push)) if dice.chance(style.bent) else push for push in pushes]
@@ -146,6 +148,9 @@ def _response(
     else:
         disturbance = signals.natural(dice, frame, noise, rows * dice.between(0.2, 5) + dice.between(0.1, 3))
         state = unit(unit(signals.respond(dice, frame, drive, rows)) + size * disturbance)
+    if frame.period > 20 and dice.chance(style.seasonal / 4):  # What people do also follows the week.
+        week = replace(frame, period=7 if frame.period > 300 else 7 * frame.period)
+        state = state + dice.between(0.2, 1.5) * signals.cycle(dice, week)
     return state if season is None else state + dice.between(0.1, 2.5) * season
 
 

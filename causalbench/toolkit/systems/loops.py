@@ -1,9 +1,11 @@
 """Systems with feedback, simulated tick by tick:
 
-    x(t) = memory · x(t - 1) + gain · squash(sum of terms) + forcing(t)
+    x(t) = memory · x(t - 1) + gain · squash(sum of terms + jitter(t)) + forcing(t)
 
 A term is a bent value of one series some ticks ago, perhaps times that of another.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +23,7 @@ class _Network:
         self.dice, self.frame, self.size = dice, frame, size
         self.memory, self.gain, self.bias = np.zeros(size), np.ones(size), np.zeros(size)
         self.squash, self.forcing = np.full(size, _LINE), np.zeros((size, frame.ticks))
+        self.jitter = np.zeros((size, frame.ticks))
         self.start = 0.0
         """The spread of the state from which each trial starts, or 0 if trials are cut from one long run."""
         self._terms: list[tuple[int, int, int, int, int]] = []
@@ -72,10 +75,8 @@ class _Network:
         restarts = np.zeros(frame.ticks, bool)
         restarts[frame.ticks - frame.rows * frame.pace :: frame.trial_rows * frame.pace] = self.start > 0
         self.forcing[:, restarts] = self.dice.normal(0, self.start, (self.size, restarts.sum()))
-        forcing = np.ascontiguousarray(self.forcing.T)
-        values = _advance(
-            forcing, restarts, self.memory, self.gain, self.bias, self.squash, terms, np.array(self._weights)
-        )
+        forcing, bias = np.ascontiguousarray(self.forcing.T), np.ascontiguousarray(self.jitter.T + self.bias)
+        values = _advance(forcing, restarts, self.memory, self.gain, bias, self.squash, terms, np.array(self._weights))
         delays = np.full((self.size, self.size), np.inf)
         for cause, effect, ticks, _, times in self._terms:
             delays[[cause, cause if times == _ALONE else times], effect] = ticks / frame.pace
@@ -90,8 +91,15 @@ def textbook(dice: Dice, frame: Frame, count: int) -> System:
     return network(dice, frame, count, dense=0.35, squashing=0.45)
 
 
-def network(dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing: float = 0.3) -> System:
-    """Any graph: of genes, brain regions, prices or symptoms. The last two arguments are chances."""
+def driven(dice: Dice, frame: Frame, count: int) -> System:
+    """A sparse network under hidden drivers."""
+    return network(dice, frame, count, dense=0, squashing=0.1, hidden=1)
+
+
+def network(
+    dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing: float = 0.3, hidden: float = 0.27
+) -> System:
+    """Any graph: of genes, brain regions, prices or symptoms. The last three arguments are chances."""
     net = _Network(dice, frame, count + dice.pick({0: 8, 1: 1.5, 2: 0.5, count // 3: 1}))
     size, discrete = net.size, frame.pace == 1
     parents = min(dice.between(0.5, 3) if dice.chance(1 - dense) else size * dice.uniform(0.15, 0.6), 0.7 * size)
@@ -130,7 +138,7 @@ def network(dice: Dice, frame: Frame, count: int, dense: float = 0.2, squashing:
             )
     net.start = dice.between(0.7, 2) if frame.trial_rows < 60 and dice.chance(0.6) else 0
     net.stir(dice.between(0.01, 1.2) if net.start else dice.uniform(0.5, 1.3) * dice.lognormal(0, 0.3, size))
-    return net.run_driven(count) if count > 2 and dice.spawn(1)[0].random() < 0.18 else net.run(count)
+    return net.run_driven(count) if count > 2 and dice.chance(hidden) else net.run(count)
 
 
 def populations(dice: Dice, frame: Frame, count: int) -> System:
@@ -189,6 +197,37 @@ def controlled(dice: Dice, frame: Frame, count: int) -> System:
     return net.run(count)
 
 
+def machine(dice: Dice, frame: Frame, count: int) -> System:
+    """Switches that each fill and drain a store, as in thermostats, pumps and games. Other series tally events."""
+    net = _Network(dice, frame, count + dice.pick({0: 2, 1: 1, count // 2: 2}))
+    stores = np.arange(0, 2 * max(1, round(net.size * dice.uniform(0.25, 0.49))), 2)
+    net.squash[:], net.bias[:] = _STEP, 0.3
+    net.squash[stores], net.bias[stores], net.memory[stores] = _LINE, -0.75, 1
+    net.jitter = dice.between(0.02, 0.6) * dice.standard_normal(net.jitter.shape)
+    net.jitter[stores] *= dice.choice([0, 0.2, 1])
+    for store in stores:
+        band, net.gain[store] = dice.between(0.1, 2), dice.between(0.03, 0.6) / frame.pace
+        net.add(store + 1, store, 1)
+        net.add(store, store + 1, -1)
+        net.add(store + 1, store + 1, band / 0.75)
+        net.bias[store + 1] -= band
+        if dice.chance(0.3):  # Somebody moves its set point.
+            net.jitter[store + 1] += signals.unit(signals.designed(dice, frame, dice.between(3, 100)))
+    for tally in range(stores[-1] + 2, net.size):
+        net.memory[tally], net.gain[tally] = dice.choice([0, 0, 0.8, 0.995]), 0.3
+        net.bias[tally] -= dice.uniform(0, 0.8)
+    coupled = dice.uniform(0.3, 1.5)
+    for effect in range(net.size):
+        is_tally = int(effect > stores[-1] + 1)
+        others = np.setdiff1d(np.arange(net.size), [effect, effect if is_tally else effect ^ 1])
+        causes = dice.permutation(others)[: dice.poisson(coupled * (0.3 if effect in stores else 1)) + is_tally]
+        for cause in causes:
+            weight = dice.sign(0.9 if is_tally else 0.5) * dice.between(0.4, 1.3) * (0.3 if effect in stores else 1)
+            times = dice.choice(causes) if dice.chance(0.3) else _ALONE
+            net.add(cause, effect, weight, 1, dice.choice([_SATURATING, _SATURATING, _STEP]), times)
+    return replace(net.run(count), exact=(net.squash == _STEP) | dice.chance(0.5))
+
+
 @compiled()
 def _bent(value: float, bend: int) -> float:
     if bend == _LINE:
@@ -224,7 +263,7 @@ def _advance(
         if restarts[tick]:
             start = tick
             continue
-        drive = bias.copy()
+        drive = bias[tick].copy()
         for number in range(len(terms)):
             cause, effect, ticks, bend, times = terms[number]
             past = values[max(tick - ticks, start)]

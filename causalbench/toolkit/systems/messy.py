@@ -13,21 +13,26 @@ from causalbench.toolkit.systems.sensors import record
 from causalbench.toolkit.systems.structural import structural
 
 KINDS = {
-    "plant": (cascades.plant, 17),
+    "plant": (cascades.plant, 15),
     "outdoors": (cascades.outdoors, 19),
-    "web": (cascades.web, 15),
+    "web": (cascades.web, 13),
     "strangers": (cascades.strangers, 6),
     "river": (rivers.river, 10),
-    "network": (loops.network, 21),
+    "network": (loops.network, 20),
     "populations": (loops.populations, 3),
     "exchanges": (loops.exchanges, 3),
-    "controlled": (loops.controlled, 6),
+    "controlled": (loops.controlled, 5),
+    "machine": (loops.machine, 6),
     "textbook": (loops.textbook, 0),
     "structural": (structural, 0),
+    "driven": (loops.driven, 0),
+    "flood": (rivers.flood, 0),
 }
-"""Each with its share of the recordings that have flaws, in percent."""
-_FLAWLESS = {0: "textbook", 5: "textbook", 10: "textbook", 1: "structural"}
-"""By the seed's remainder after division by 15."""
+"""Each with its share, in percent, of the seeds that have no fixed kind."""
+_FIXED = dict.fromkeys(range(0, 30, 5), "textbook") | {1: "structural", 16: "structural"}
+_FIXED |= {7: "driven", 22: "driven", 11: "flood"}
+"""By the seed's remainder after division by 30."""
+_FLAWLESS, _AMOUNTS = ("textbook", "structural", "driven"), ("river", "flood", "populations")
 _PERIODS = {7: 86_400, 12: 2_629_746, 24: 3600, 48: 1800, 52.18: 604_800, 96: 900, 288: 300, 365.25: 86_400}
 """In rows, with the seconds a row that make it a week, a year or a day."""
 
@@ -45,9 +50,9 @@ class Messy:
 def draw(seed: int, kind: str | None = None, variables: int | None = None, rows: int | None = None) -> Messy:
     """What is not given is drawn: 2 to 100 series, and 30 to 20,000 rows."""
     dice = Dice(np.random.PCG64(seed))
-    kind = kind or _FLAWLESS.get(seed % 15) or dice.pick({name: share for name, (_, share) in KINDS.items()})
-    wide = dice.chance(0.12 if kind in ("network", "river", "web", "textbook") else 0.01)
-    count = variables or int(dice.between(16, 101) if wide else dice.between(2, 16))
+    kind = kind or _FIXED.get(seed % 30) or dice.pick({name: share for name, (_, share) in KINDS.items()})
+    wide = dice.chance(0.15 if kind in ("network", "river", "web", "textbook") else 0.01)
+    count = variables or int(dice.between(16, 101) if wide else dice.between(4 if kind == "driven" else 2, 16))
     frame = _frame(dice, kind, rows or _rows(dice, kind, count))
     apart = int(dice.integers(1, count - 1)) if count > 3 and dice.chance(0.2) else 0
     parts = [KINDS[kind][0](dice, frame, count - apart)]
@@ -56,10 +61,10 @@ def draw(seed: int, kind: str | None = None, variables: int | None = None, rows:
 
     values = np.vstack([part.values[~part.hidden] for part in parts])
     exact = np.concatenate([part.exact[~part.hidden] for part in parts])
-    if kind in _FLAWLESS.values():
+    if kind in _FLAWLESS:
         values = values[:, -frame.rows * frame.pace :: frame.pace].T
     else:
-        values = record(dice, frame, values, exact, natural=kind in ("river", "populations")).T
+        values = record(dice, frame, values, exact, natural=kind in _AMOUNTS).T
     truths = [_truth(part) for part in parts]
     delays = block_diag(*(1 + delays for delays, _ in truths))
     series = Series(np.split(values, range(frame.trial_rows, frame.rows, frame.trial_rows)))
@@ -73,18 +78,21 @@ def _rows(dice: Dice, kind: str, count: int) -> int:
     """Few recordings are both long and wide, since those take long to analyse."""
     most = 20_000 if dice.chance(0.3 if kind == "river" else 0.08) else 6000
     fewest = 30 if dice.chance(0.3) and kind != "river" else 200
+    fewest = 800 if kind == "flood" else fewest
     return int(dice.between(max(fewest, 2 * count), min(most, max(1000, 3 * most * 100 / count**1.5))))
 
 
 def _frame(dice: Dice, kind: str, rows: int) -> Frame:
     paces = {"river": (4, 8), "exchanges": (4, 10), "populations": (2, 6), "network": (1, 1, 1, 1, 3, 6)}
-    paces |= {"textbook": (1, 1, 1, 1, 1, 1, 3, 6), "structural": (1,)}
+    paces |= {"textbook": (1, 1, 1, 1, 1, 1, 3, 6), "structural": (1,), "machine": (1, 1, 1, 2, 4)}
+    paces |= {"driven": (1, 1, 1, 3), "flood": (1,)}
     periods = [period for period in (*_PERIODS, dice.between(5, 100)) if 2.5 * period < rows]
     seasonal = dice.chance(
-        {"outdoors": 0.9, "river": 0.5, "plant": 0.08, "textbook": 0, "structural": 0}.get(kind, 0.25)
+        {"outdoors": 0.9, "river": 0.5, "plant": 0.08, "flood": 0}.get(kind, 0.25) * (kind not in _FLAWLESS)
     )
     trial_rows = rows
-    if dice.chance({"network": 0.3, "textbook": 0.35, "river": 0, "outdoors": 0.03}.get(kind, 0.1)):
+    in_trials = {"network": 0.3, "textbook": 0.35, "machine": 0.3, "river": 0, "flood": 0, "outdoors": 0.03}
+    if dice.chance(in_trials.get(kind, 0.1)):
         trial_rows = int(dice.between(8, max(rows / 2, 9)) if dice.chance(0.5) else dice.between(8, min(40, rows / 2)))
     period = dice.choice(periods) if seasonal and periods else 0
     return Frame(rows, int(dice.choice(paces.get(kind, (1, 1, 2, 4, 8)))), float(period), trial_rows)

@@ -1,5 +1,7 @@
 """Networks that carry flow: each gauge passes on what comes from above, and adds its own share of the same rain."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from causalbench.toolkit.systems import signals
@@ -8,11 +10,32 @@ from causalbench.toolkit.systems.dice import Dice, Frame, System, delayed, unit
 _STORM_CENTRES = 12
 
 
-def river(dice: Dice, frame: Frame, count: int) -> System:
+def flood(dice: Dice, frame: Frame, count: int) -> System:
+    """A few storms, read many times a day. A gauge reads the stage in steps, so most readings repeat the last."""
+    system = river(dice, frame, count, frame.ticks / dice.between(10, 80))
+    if dice.chance(0.15):
+        return system
+    stages = np.sqrt(system.values.clip(0))
+    steps = stages.std(axis=1, keepdims=True) * dice.between(0.015, 0.15) * dice.lognormal(0, 0.6, (len(stages), 1))
+    stages += steps * dice.between(0.02, 0.3) * dice.standard_normal(stages.shape)
+    return replace(system, values=(steps * np.round(stages / steps)) ** 2, exact=np.ones(len(stages), bool))
+
+
+def river(dice: Dice, frame: Frame, count: int, day: float = 0) -> System:
+    """`day` is in ticks."""
     size = count + dice.pick({0: 2, count // 3 + 1: 2, count + 1: 1})
     below, places = _courses(dice, size)
-    day = frame.pace * dice.pick({1: 5, dice.between(0.05, 1): 1.5, dice.between(1, 100): 4})
-    day = min(day, frame.ticks / 25)
+    finely_read = day > 0
+    if not finely_read:
+        day = frame.pace * dice.pick({1: 5, dice.between(0.05, 1): 1.5, dice.between(1, 100): 4})
+        day = min(day, frame.ticks / 25)
+
+    def swings(rows: float) -> np.ndarray:
+        """What takes rows in a daily record takes as many days in a fine one, and is smooth there."""
+        if finely_read:
+            return unit(signals.smoothed(signals.wander(dice, frame, rows * day / 2), day / 2))
+        return signals.wander(dice, frame, rows)
+
     rain = _rain(dice, frame, places, day)
     travel, slowness, regulated = day * dice.between(0.04, 0.7), day * dice.between(0.3, 3), dice.between(0.005, 0.2)
     flows, delays = np.zeros((size, frame.ticks)), np.full((size, size), np.inf)
@@ -21,7 +44,7 @@ def river(dice: Dice, frame: Frame, count: int) -> System:
         runoff = _runoff(dice, frame, rain[gauge], slowness * dice.lognormal(0, 0.5))
         flows[gauge] += dice.lognormal(0, 0.9) * (1 if headwater else dice.between(0.15, 1.5)) * runoff
         # Weirs and dams disturb the flow itself, and a gauge's rating only its reading.
-        flows[gauge] *= np.exp(regulated * dice.lognormal(0, 0.7) * signals.wander(dice, frame, dice.between(0.3, 5)))
+        flows[gauge] *= np.exp(regulated * dice.lognormal(0, 0.7) * swings(dice.between(0.3, 5)))
         if below[gauge] >= 0:
             ticks = travel * dice.lognormal(0, 0.7)
             lake = 15 if dice.chance(0.07) else 1
@@ -29,7 +52,7 @@ def river(dice: Dice, frame: Frame, count: int) -> System:
                 delayed(flows[gauge], round(0.7 * ticks)), lake * 0.4 * ticks + 0.01
             )
             delays[gauge, below[gauge]] = ticks / frame.pace
-        flows[gauge] *= np.exp(dice.between(0.005, 0.08) * signals.wander(dice, frame, dice.between(0.2, 50)))
+        flows[gauge] *= np.exp(dice.between(0.005, 0.08) * swings(dice.between(0.2, 50)))
     return System(flows, delays, dice.permutation(size) >= count, np.zeros(size, bool))
 
 

@@ -11,6 +11,10 @@ def record(dice: Dice, frame: Frame, values: np.ndarray, exact: np.ndarray, natu
     """(series, rows). `natural` series are amounts that have their own seasons and skew already."""
     values = values / (values.std(axis=1, keepdims=True) + 1e-12)
     measured = np.flatnonzero(~exact)
+    if not natural and dice.chance(0.06):  # The system moves the rates of growth, and the levels are recorded.
+        growth = dice.choice([0, 0.5]) * dice.lognormal(0, 0.5, (len(measured), 1)) / frame.pace**0.5
+        levels = np.cumsum(values[measured] - values[measured].mean(axis=1, keepdims=True) + growth, axis=1)
+        values[measured] = levels / (dice.between(3, 100) * frame.pace)
     if dice.chance(0.1):  # Slow sensors, such as the flow of blood in the brain.
         ticks, unlike = frame.pace * dice.between(0.3, 3), dice.choice([0.1, 0.5])
         for one in measured:
@@ -31,7 +35,7 @@ def record(dice: Dice, frame: Frame, values: np.ndarray, exact: np.ndarray, natu
         rows[measured] += (
             dice.between(0.02, 0.6) * dice.normal(0.7, 0.5, (len(measured), 1)) * dice.standard_normal(frame.rows)
         )
-    if dice.chance(0.06):
+    if dice.chance(0.09):
         sections = butter(dice.integers(2, 6), dice.between(0.12, 0.6), output="sos")
         rows[measured] = sosfiltfilt(sections, rows[measured], padlen=10)
     if frame.trial_rows < frame.rows:

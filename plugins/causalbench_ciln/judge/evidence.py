@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from causalbench.toolkit.model.inputs import Inputs
+from causalbench.toolkit.model.same_step import partial_correlations
 from causalbench.toolkit.model.terms import Shape
 from causalbench.toolkit.prepare.columns import mean_of, spread_of, standard
-from causalbench_ciln.judge import views
+from causalbench_ciln.judge import shapes, views
 from causalbench_ciln.judge.views import Features, squashed
-from causalbench_ciln.plus.same_step import partial_correlations
 
 
 class Evidence(NamedTuple):
@@ -21,40 +21,64 @@ class Evidence(NamedTuple):
 
 
 def gather(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> Evidence:
-    """For the columns that vary. `tests` are those of `examine`, with the cause first, and "same_step"."""
+    """For the columns that vary: the views, and after them the `tests`, which are those of `findings.collect`."""
+    return _stacked(inputs, _viewed(inputs), _tested(tests))
+
+
+def glance(inputs: Inputs) -> Evidence:
+    """The views alone, which take a fifth of the time."""
+    return _stacked(inputs, _viewed(inputs))
+
+
+def _viewed(inputs: Inputs) -> Features:
     features, timeline, varies = Features(), inputs.timeline, inputs.prepared.varies
     recorded, scaled, calm = (inputs.shapes[varies, shape] for shape in (Shape.RECORDED, Shape.SCALED, Shape.CALM))
-    _add_tests(features, tests)
-    views.add_shapes(features, tests["scores"].astype(float))
-    views.add_shapes(features, views.add_autoregression(features, calm, timeline, groups=6))
-    views.add_shapes(features, views.add_autoregression(features, recorded, timeline, groups=1))
+    residuals = views.add_autoregression(features, calm, timeline, groups=6)
+    views.add_autoregression(features, views.less_common_shock(calm, residuals, timeline), timeline, groups=3)
+    shapes.add_moments(features, residuals)
+    shapes.add_moments(features, views.add_autoregression(features, recorded, timeline, groups=1))
     views.add_autoregression(features, scaled, timeline, groups=5)
     views.add_autoregression(features, calm[:, ::-1], timeline.reversed(), groups=6)
     for stride in (3, 12):
         views.add_autoregression(features, inputs.anomalies[varies], timeline, groups=3, stride=stride)
     views.add_leads(features, scaled, timeline, (1, 2, 5, 12, 30, 80))
     views.add_innovations(features, calm, timeline)
+    views.add_spectra(features, calm, timeline)
+    shapes.add_curves(features, recorded, timeline)
     _add_habits(features, inputs)
-
-    # Signed features are made relative to how the pair moves together. That sign itself counts between skewed columns.
-    together = np.sign(np.corrcoef(calm) + np.corrcoef(np.diff(calm))).astype(np.float16)
-    leaning = np.tanh(3 * np.mean(recorded**3, axis=1))
-    features.add([together * np.outer(leaning, leaning)])
-    pairs = np.stack(features.pairs + [together * one for one in features.signed], axis=2)
-    pairs[np.arange(len(pairs)), np.arange(len(pairs))] = 0
-    return Evidence(np.nan_to_num(pairs, copy=False).clip(-8, 8), np.stack(features.columns, axis=1).clip(-8, 8))
+    return features
 
 
-def _add_tests(features: Features, tests: Mapping[str, np.ndarray]) -> None:
-    evidence, shares, scores = tests["evidence"], tests["share"], standard(tests["scores"].astype(float))
-    rows = scores.shape[1]
+def _tested(tests: Mapping[str, np.ndarray]) -> Features:
+    features, evidence, scores = Features(), tests["evidence"], standard(tests["scores"].astype(float))
+    rows, nats = scores.shape[1], tests["nats"]
     correlations, partial = scores @ scores.T / rows, partial_correlations(scores)
-    surprises = [evidence, tests["classical"], tests["same_step"], *np.moveaxis(tests["by_kind"], 2, 0)]
-    features.add(squashed(np.array([*surprises, *np.moveaxis(tests["savings"], 2, 0) / 2])))
-    features.add([squashed(20 * np.sqrt(shares)), evidence / (evidence.max(axis=0) + 5), squashed(5 * tests["nats"])])
+    surprises = [tests[name] for name in ("evidence", "classical", "same_step", "present")]
+    features.add(squashed(np.array([*surprises, *np.moveaxis(tests["by_kind"], 2, 0)])))
+    features.add(squashed(np.moveaxis(tests["savings"], 2, 0) / 2))
+    features.add(squashed(20 * np.sqrt([tests["share"], *np.moveaxis(tests["present_shares"], 2, 0)])))
+    features.add(
+        [evidence / (evidence.max(axis=0) + 5), squashed(300 * nats), np.sqrt(nats / (nats.max(axis=0) + 0.02))]
+    )
     features.add([np.log(np.maximum(tests["lag"], 1)) / 2], squashed(np.moveaxis(tests["profile"], 2, 0) * rows**0.5))
     features.add(signed=[np.arctanh(0.999 * correlations), 2 * partial, squashed(partial * rows**0.5)])
-    features.add(columns=tests["noise"].T)
+    features.add(columns=[*tests["noise"].T, tests["noise"].any(axis=1)])
+    shapes.add_moments(features, scores)
+    return features
+
+
+def _stacked(inputs: Inputs, *parts: Features) -> Evidence:
+    """Signed features are made relative to how the pair moves together."""
+    together = _together(inputs)
+    pairs = np.stack([one for part in parts for one in part.pairs + [together * one for one in part.signed]], axis=2)
+    pairs[np.arange(len(pairs)), np.arange(len(pairs))] = 0
+    columns = np.stack([one for part in parts for one in part.columns], axis=1)
+    return Evidence(np.nan_to_num(pairs, copy=False).clip(-8, 8, out=pairs), columns.clip(-8, 8))
+
+
+def _together(inputs: Inputs) -> np.ndarray:
+    calm = inputs.shapes[inputs.prepared.varies, Shape.CALM]
+    return np.sign(np.corrcoef(calm) + np.corrcoef(np.diff(calm))).astype(np.float16)
 
 
 def _add_habits(features: Features, inputs: Inputs) -> None:
@@ -70,6 +94,8 @@ def _add_habits(features: Features, inputs: Inputs) -> None:
         np.log(min(len(scaled), 100) / 8),
     ]
     features.add(
+        # Between skewed columns, the sign of the dependence itself counts.
+        signed=[np.outer(np.tanh(3 * skews), np.tanh(3 * skews))],
         columns=[
             squashed(np.abs(skews)),
             np.log(mean_of(recorded**4)[:, 0] / 3),
@@ -82,5 +108,5 @@ def _add_habits(features: Features, inputs: Inputs) -> None:
             np.log(spread_of(prepared.anomalies[varies])[:, 0] + 0.01),
             np.array([scale.width != 0 for scale in prepared.scales])[varies],
             *np.outer(whole, np.ones(len(scaled))),
-        ]
+        ],
     )

@@ -4,15 +4,19 @@ Pair features are (cause, effect) arrays. A signed one changes its sign with tha
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
+from scipy.fft import next_fast_len, rfft, rfftfreq
 
 from causalbench.toolkit.least_squares import Regression
-from causalbench.toolkit.prepare.columns import standard
+from causalbench.toolkit.prepare.columns import fading_sums, standard
 from causalbench.toolkit.prepare.timeline import Timeline
 
 LAG_GROUPS = ((1, 1), (2, 2), (3, 3), (4, 6), (7, 12), (13, 30))
-_MOST_ROWS, _MOST_INPUTS, _ROWS_PER_INPUT = 20_000, 1200, 4
+MOST_ROWS, _MOST_INPUTS, _ROWS_PER_INPUT = 20_000, 1200, 4
+_BAND_EDGES = 1 / np.array([np.inf, 200, 64, 24, 12, 6, 3, 1.99])
+"""In cycles a step."""
 
 
 @dataclass
@@ -35,7 +39,7 @@ def add_autoregression(
     features: Features, values: np.ndarray, timeline: Timeline, groups: int, stride: int = 1
 ) -> np.ndarray:
     """Of the mean of the next `stride` rows on means over groups of lags. It returns the standardised residuals."""
-    rows, count = timeline.rows(_MOST_ROWS), len(values)
+    rows, count = timeline.rows(MOST_ROWS), len(values)
     independent = max(len(rows) / stride, 8)
     groups = int(np.clip(min(independent / _ROWS_PER_INPUT, _MOST_INPUTS) // count, 1, groups))
     sums = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
@@ -96,33 +100,9 @@ def _pairwise(products: np.ndarray, overlaps: np.ndarray, groups: int) -> tuple[
     return shares, variances
 
 
-def add_shapes(features: Features, residuals: np.ndarray) -> None:
-    """Within a step, noise that is not normal shows a direction (Hyvärinen and Smith, JMLR 14, 2013)."""
-    residuals = standard(residuals.clip(-8, 8))
-    rows, squares, soft = residuals.shape[1], residuals**2, np.tanh(residuals)
-    correlations, skews = residuals @ residuals.T / rows, np.mean(squares * residuals, axis=1)
-    # What the cause's residual leaves of the effect's should follow neither its square, nor its tails, nor its size.
-    third = squares @ residuals.T / rows - correlations * skews[:, None]
-    odd = soft @ residuals.T / rows - correlations * np.mean(soft * residuals, axis=1)[:, None]
-    left, sizes = np.sqrt(np.maximum(1 - correlations**2, 1e-4)), standard(np.abs(residuals))
-    fourths = np.mean(squares**2, axis=1)
-    spread = (squares @ squares.T - 2 * correlations * ((squares * residuals) @ residuals.T)) / rows
-    spread = (spread + correlations**2 * fourths[:, None]) / left**2
-    features.add(
-        [
-            squashed(third / left * np.sign(skews) * np.sqrt(rows) / 2),
-            squashed(np.abs(third) / left * np.sqrt(rows / (fourths[:, None] + 1e-6))),
-            np.log(np.maximum(spread, 0.1)),
-            2 * sizes @ sizes.T / rows,
-        ],
-        [squashed(odd / left * np.sqrt(rows) * 4)],
-        [squashed(np.abs(skews)), np.log(fourths / 3 + 0.1)],
-    )
-
-
 def add_leads(features: Features, values: np.ndarray, timeline: Timeline, lags: tuple[int, ...]) -> None:
     """The cross-correlation at lag 0, and how much more it is with the cause ahead by each lag than behind by it."""
-    rows = timeline.rows(_MOST_ROWS)
+    rows = timeline.rows(MOST_ROWS)
     present = standard(values.take(rows, axis=1))
     level = present @ present.T / len(rows)
     features.add(signed=[np.arctanh(0.999 * level)])
@@ -141,8 +121,37 @@ def add_innovations(features: Features, values: np.ndarray, timeline: Timeline) 
     for column, out in zip(values, news, strict=True):
         past = [np.ones(len(rows)), *(column[timeline.before(rows, lag)] for lag in (1, 2, 3))]
         out[:] = Regression(np.array(past)).residuals(column) * (timeline.depth > 0)
-    news, rows = standard(standard(news).clip(-5, 5)), timeline.rows(_MOST_ROWS)
+    news, rows = standard(standard(news).clip(-5, 5)), timeline.rows(MOST_ROWS)
     sums, present = np.pad(news.cumsum(axis=1), ((0, 0), (1, 0))), news.take(rows, axis=1)
     for first, last in ((0, 0), *LAG_GROUPS):
         earlier = sums.take(timeline.before(rows, first) + 1, axis=1) - sums.take(timeline.before(rows, last), axis=1)
         features.add(signed=[squashed(standard(earlier) @ present.T / np.sqrt(len(rows)))])
+
+
+def less_common_shock(values: np.ndarray, residuals: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """Less all that follows from the past of the residuals' leading component, as a hidden driver's effects would."""
+    shock, rows = np.zeros(len(timeline)), np.arange(len(timeline))
+    shock[timeline.rows(MOST_ROWS)] = np.linalg.eigh(residuals @ residuals.T)[1][:, -1] @ residuals
+    past = [shock[timeline.before(rows, lag)] for lag in (1, 2, 3)]
+    past += [fading_sums(past[0], memory) for memory in (0.6, 0.85, 0.96)]
+    return Regression(np.array([np.ones(len(rows)), *past])).residuals(values)
+
+
+def add_spectra(features: Features, values: np.ndarray, timeline: Timeline) -> None:
+    """In each band of frequencies: the coherency in phase, alone and given the rest, and by how much the cause leads.
+
+    A filter that all columns share changes none of these.
+    """
+    changes = (np.diff(values) * (timeline.depth[1:] > 0))[:, :MOST_ROWS]
+    size = next_fast_len(changes.shape[1], real=True)
+    waves, starts = rfft(standard(changes), size), np.searchsorted(rfftfreq(size), _BAND_EDGES, side="right")
+    for first, last in pairwise(starts):
+        count, band = max(last - first, 1), waves[:, first:last]
+        cross = band @ band.conj().T / (count * size) + 1e-9 * np.eye(len(band))
+        power = cross.diagonal().real
+        coherency = cross / np.sqrt(np.outer(power, power)) * count / (count + 0.5)
+        precision = np.linalg.inv(coherency + len(band) / count / 2 * np.eye(len(band))).real
+        partial = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+        lead = coherency.imag * np.sqrt(2 * count / (1 - np.abs(coherency) ** 2))
+        features.add(signed=[np.arctanh(coherency.real), 2 * partial, squashed(lead)])
+        features.add(columns=[np.log(power) / 4 * (last > first)])

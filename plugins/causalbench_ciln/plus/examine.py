@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
-from causalbench.toolkit.model.alternatives import KINDS, Alternative, Picked, alternatives, terms_of
-from causalbench.toolkit.model.curves import Bends
+from causalbench.toolkit.model.alternatives import KINDS, Alternative, Picked, alternatives, terms_of, within_a_step
+from causalbench.toolkit.model.curves import Hinges
 from causalbench.toolkit.model.edge_test import NullModel, Outcome
 from causalbench.toolkit.model.fit import Dictionary, Model
 from causalbench.toolkit.model.terms import NUISANCE, lag_chance
 from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
 _BATCH_VALUES = 500_000
-_INDEX_BENDS, _ROWS_PER_INDEX_BEND = 3, 50
+_INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
 
 
 def examine(inputs: Dictionary, targets: np.ndarray) -> dict[str, np.ndarray]:
@@ -37,7 +37,7 @@ def _noise_facts(model: Model) -> np.ndarray:
 
 def _test_sources(model: Model, interplay: Interplay) -> dict[str, np.ndarray]:
     inputs, count = model.inputs, len(model.inputs.shapes)
-    sets = alternatives(inputs)
+    sets = alternatives(inputs) + within_a_step(inputs)
     outcome, picked = Outcome(*np.zeros((4, count, len(sets)))), Picked(*np.ones((3, count)))
     savings = np.zeros((count, 2))
     levelled = np.isin(np.arange(count), inputs.prepared.nuisance.levels)
@@ -79,8 +79,8 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
 
         # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
         index, prediction = model.fitted(selection), interplay.without.get(variable, interplay.prediction)
-        bends = Bends(index, min(_INDEX_BENDS, len(index) // _ROWS_PER_INDEX_BEND))(index)
-        beyond = inputs.less_periods(np.vstack([bends, prediction]) if interplay.without else bends)
+        hinges = Hinges(index, min(_INDEX_HINGES, len(index) // _ROWS_PER_INDEX_HINGE))(index)
+        beyond = inputs.less_periods(np.vstack([hinges, prediction]) if interplay.without else hinges)
         nuisance = terms.columns == NUISANCE
         controls = np.vstack([terms.values[selection.taken & ~nuisance], inputs.less_levels(beyond, model.target)])
         null = NullModel(model, noise, terms.values[selection.taken & nuisance], controls)
@@ -97,14 +97,18 @@ def _merged(sets: list[Alternative], outcome: Outcome, picked: Picked) -> dict[s
     chances[:, product] *= picked.product_chances[:, None]
     lags = np.tile([one.lag for one in sets], (len(evidence), 1))
     lags[:, delay], lags[:, product] = picked.delays[:, None], picked.product_lags[:, None]
-    support = evidence + np.log(chances)
+    present = kinds == "present"
+    weighted = evidence + np.log(chances)
+    support = np.where(present, -np.inf, weighted)
     # The corrections guard a p-value, but blur the comparison of lags.
     likeliest = np.where(lags > 0, outcome.classical + np.log(chances), -np.inf).argmax(axis=1, keepdims=True)
     profile = np.flatnonzero(kinds == "line")[1::3], np.flatnonzero(kinds == "lines")[1:2]
     signed = outcome.signs * np.sqrt(outcome.shares)
     return {
         "evidence": np.maximum(logsumexp(support, axis=1), 0),
-        "classical": np.maximum(logsumexp(outcome.classical, axis=1, b=chances), 0),
+        "classical": np.maximum(logsumexp(outcome.classical, axis=1, b=chances * ~present), 0),
+        "present": np.maximum(logsumexp(weighted[:, present], axis=1), 0),
+        "present_shares": outcome.shares[:, present][:, [0, 1, 2, 3, -1]],
         "by_kind": np.column_stack([support[:, kinds == kind].max(axis=1, initial=-10) for kind in KINDS]),
         "share": np.take_along_axis(outcome.shares, support.argmax(axis=1, keepdims=True), axis=1)[:, 0],
         "lag": np.take_along_axis(lags, likeliest, axis=1)[:, 0],

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from causalbench.toolkit.model.inputs import Inputs
+from causalbench.toolkit.model.same_step import direct_evidence, same_step_evidence
 from causalbench.toolkit.model.terms import Shape
 from causalbench.toolkit.prepare.history import History
-from causalbench_ciln.plus.same_step import direct_evidence, same_step_evidence
 
 _BY_TARGET = ("scores", "noise")
 

@@ -49,11 +49,11 @@ def learn(models: Sequence[Model]) -> list[Interplay]:
     columns = _columns(models)
     windows = _windows(inputs, columns)
     folds = np.arange(len(windows)) * _STRETCHES // len(windows) % _FOLDS
-    goals = np.repeat([_goal(model) for model in models], _FOLDS, axis=0).astype(np.float32)
+    outputs = np.repeat([_partial_residuals(model) for model in models], _FOLDS, axis=0).astype(np.float32)
     trains = np.array([(folds != fold) & model.seen for model in models for fold in range(_FOLDS)])
     trains[~trains.any(axis=1)] = True
     networks, taken = _train(
-        Problem(windows, goals[:, :, None], trains, np.arange(len(columns) * inputs.near), Blend())
+        Problem(windows, outputs[:, :, None], trains, np.arange(len(columns) * inputs.near), Blend())
     )
 
     found, owners = [], inputs.prepared.series.owners
@@ -87,7 +87,7 @@ def _windows(inputs: Dictionary, columns: np.ndarray) -> Windows:
     return Windows(values[np.searchsorted(places, np.arange(places[-1] + 1))], places[inputs.rows], inputs.near)
 
 
-def _goal(model: Model) -> np.ndarray:
+def _partial_residuals(model: Model) -> np.ndarray:
     """The target less the terms of its own past and of the nuisance, which would only distract a network."""
     owners = model.owners[model.terms.columns]
     by_sources = model.selection.coefficients * (owners != NUISANCE) * (owners != model.owners[model.target])

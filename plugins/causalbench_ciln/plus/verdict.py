@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 import causalbench as cb
 from causalbench.toolkit.model.inputs import Inputs
 from causalbench_ciln.judge.evidence import gather
 from causalbench_ciln.judge.shipped import answers
 
-_WITHIN_A_STEP = 0.15
-"""The share of an edge's error rate that goes to the test within a step."""
+_WITHIN_A_STEP = 1 / 3
+"""The share of an edge's error rate that goes to the test within a step: that of such edges in `messy-system`."""
+_PRESENT = ("same_step", "present")
+"""It is shared by the test of what is new in the cause, and that of its value."""
 _ONE_WAY = 3
 """A direction is clear at so many times the probability of its reverse. Normal noise shows none, and stays below."""
 _CLEAR = 10.0
@@ -41,9 +43,9 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
 
     # Dependence within a step has no direction of its own, so it counts only where the judge finds one likely.
     lagged = tests["evidence"] + np.log(1 - _WITHIN_A_STEP)
-    present = np.where(one_way, tests["same_step"] + np.log(_WITHIN_A_STEP), -np.inf)
-    at_once = within + np.minimum(present, _CLEAR) > np.minimum(lagged, _CLEAR)
-    evidence = np.logaddexp(lagged, present)
+    news, level = (np.where(one_way, tests[name] + np.log(_WITHIN_A_STEP / 2), -np.inf) for name in _PRESENT)
+    at_once = within + np.minimum(news, _CLEAR) > np.minimum(lagged, _CLEAR)
+    evidence = logsumexp([lagged, news, level], axis=0)
     leading = evidence == by_variable(evidence)[by_column]
     lags = by_variable(np.where(leading, np.where(at_once, 0, tests["lag"]), -np.inf))
     # Between groups, the harmonic mean over their pairs of columns.

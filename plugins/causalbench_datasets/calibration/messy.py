@@ -18,8 +18,11 @@ Kind = Literal[
     "populations",
     "exchanges",
     "controlled",
+    "machine",
     "textbook",
     "structural",
+    "driven",
+    "flood",
 ]
 
 
@@ -35,12 +38,15 @@ class MessySystem(cb.SeriesDataset):
         populations  species that eat or compete with each other
         exchanges    oscillators and eddies that trade energy
         controlled   set points, controllers and the stages that they steer
+        machine      switches that fill and drain stores, as in thermostats, pumps and games, and tallies of events
         textbook     a network or exchanges without any of the flaws below; every fifth seed
         structural   effects within a step, also without flaws; every fifteenth seed
+        driven       a sparse network under hidden drivers, likewise
+        flood        a river through a few storms, read many times a day; every thirtieth seed
 
     A row samples or averages 1 to 10 ticks of the simulation. On top may come sensor noise, slow sensors, filters,
-    trends, shifts, trials, skew, counts, clipping, spikes, rounding, filled-in values and gaps. A path through hidden
-    series counts as an edge. The judge of `ciln-plus` learned from seeds of a million and more.
+    growth, trends, shifts, trials, skew, counts, clipping, spikes, rounding, filled-in values and gaps. A path through
+    hidden series counts as an edge. The judge of `ciln-plus` learned from seeds of a million and more.
     """
 
     name = "messy-system"

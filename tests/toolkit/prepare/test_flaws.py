@@ -61,6 +61,11 @@ def test_series_without_a_flaw_are_left_alone(memory):
     assert [seed for seed in range(5) if prepare(cb.Series(clean(seed, memory=memory))).sentences] == []
 
 
+def test_a_cycle_is_found_whole_when_its_strongest_line_is_a_harmonic():
+    season = 3 * np.sin(2 * np.pi * STEPS / 4) + np.sin(2 * np.pi * STEPS / 12) + np.cos(2 * np.pi * STEPS / 2.4)
+    assert [term.period for term in prepare(cb.Series(clean() + season)).nuisance.terms] == [12]
+
+
 def test_a_systems_own_oscillation_is_no_outside_cycle():
     turn = 2 * np.pi / 20
     rotation = 0.97 * np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])

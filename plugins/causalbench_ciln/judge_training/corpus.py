@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from causalbench.data.series import Series
 from causalbench.toolkit.model.fit import Dictionary
+from causalbench.toolkit.model.inputs import Inputs
 from causalbench.toolkit.prepare.pipeline import prepare
-from causalbench.toolkit.systems.messy import Messy, draw
-from causalbench_ciln.judge.evidence import gather
+from causalbench.toolkit.systems.messy import draw
+from causalbench_ciln.judge.evidence import gather, glance
+from causalbench_ciln.judge_training.command import FIRST_GLANCED
 from causalbench_ciln.plus.examine import examine
 from causalbench_ciln.plus.findings import collect
 
 _WITHIN_A_STEP = 0.5
-SAMPLED_SEEDS = range(8)
+_LARGE_COLUMNS, _LARGE_CELLS, _ONE_LARGE_IN = 16, 25_000, 4
+_SAMPLED_SEEDS = range(8)
 
 
 class Example(NamedTuple):
@@ -24,23 +28,39 @@ class Example(NamedTuple):
     """(cause, effect, question), for each of `network.QUESTIONS`."""
 
 
+def is_tested(seed: int, series: Series) -> bool:
+    """The few large systems would take most of the time, so only some of them get the tests."""
+    large = series.n_columns > _LARGE_COLUMNS or series.values.size > _LARGE_CELLS
+    return seed < FIRST_GLANCED and (not large or seed % _ONE_LARGE_IN == 0)
+
+
 def example(seed: int) -> Example | None:
-    return examined(draw(seed))
-
-
-def examined(messy: Messy) -> Example | None:
     """None if the recording has no two columns that vary on their own."""
+    messy = draw(seed)
     prepared = prepare(messy.series)
     if prepared.varies.sum() < 2:
         return None
-    inputs, targets = Dictionary(prepared), prepared.own_order()
-    evidence = gather(inputs, collect(inputs, targets, [examine(inputs, targets)]))
+    if is_tested(seed, messy.series):
+        inputs, targets = Dictionary(prepared), prepared.own_order()
+        evidence = gather(inputs, collect(inputs, targets, [examine(inputs, targets)]))
+    else:
+        evidence = glance(Inputs(prepared))
     answers = np.stack([np.isfinite(messy.delays), messy.delays < _WITHIN_A_STEP, messy.confounded], axis=2)
     return Example(*evidence, answers[np.ix_(prepared.varies, prepared.varies)])
 
 
+def widths(examples: Sequence[Example]) -> tuple[int, int]:
+    """The features of a pair and of a column. An example without the tests lacks the last ones."""
+    return max((one.pairs.shape[2], one.columns.shape[1]) for one in examples)
+
+
+def sample() -> list[Example]:
+    """A few that have every feature, and that no training sees."""
+    return [one for seed in _SAMPLED_SEEDS if is_tested(seed, draw(seed).series) and (one := example(seed))]
+
+
 def summary(examples: Sequence[Example]) -> np.ndarray:
-    """The mean size of each feature. For the `SAMPLED_SEEDS`, it moves if the evidence or the generator does."""
+    """The mean size of each feature. For the `sample`, it moves if the evidence or the generator does."""
     pairs = np.mean([np.abs(one.pairs).mean(axis=(0, 1), dtype=float) for one in examples], axis=0)
     return np.append(pairs, np.mean([np.abs(one.columns).mean(axis=0, dtype=float) for one in examples], axis=0))
 

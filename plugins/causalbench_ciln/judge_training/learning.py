@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from causalbench_ciln.judge.corpus import Example
 from causalbench_ciln.judge.network import layer_sizes, log_odds
+from causalbench_ciln.judge_training import corpus
+from causalbench_ciln.judge_training.corpus import Example
 
 _BATCH_WEIGHT = 48
 _RATE, _DECAY = 0.003, 0.1
@@ -25,17 +26,16 @@ Part = tuple[Example, np.ndarray]
 
 def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.ndarray]:
     rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
-    weights = {}
-    for name, (inputs, outputs) in layer_sizes(examples[0].pairs.shape[2], examples[0].columns.shape[1]).items():
+    weights, widths = {}, corpus.widths(examples)
+    for name, (inputs, outputs) in layer_sizes(*widths).items():
         weights[name] = torch.randn(inputs + 1, outputs, generator=generator).mul(0.5 / inputs**0.5).requires_grad_()
+    # In use the judge always has the tests, so the few examples that have them are shown twice.
+    examples = [*examples, *(one for one in examples if one.pairs.shape[2] == widths[0])]
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY, betas=(0.9, 0.98), fused=True)
     batches = [batch for _ in range(epochs) for batch in _batches([_part(one, rng) for one in examples], rng)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.05, cycle_momentum=False)
     for parts in batches:
-        batch = [
-            Example(one.pairs[np.ix_(kept, kept)], one.columns[kept], one.answers[np.ix_(kept, kept)])
-            for one, kept in parts
-        ]
+        batch = [_shown(*part, widths) for part in parts]
         pairs, columns, answers = (torch.from_numpy(np.stack(arrays)).float() for arrays in zip(*batch, strict=True))
         ruled_out = torch.from_numpy(np.stack([_told(one.answers[:, :, 0], rng) for one in batch]))
         pairs = torch.cat([_worn(pairs, generator), ruled_out[..., None]], dim=3)
@@ -59,6 +59,14 @@ def _part(example: Example, rng: np.random.Generator) -> Part:
     if rng.random() < count / (count + _USUAL):
         kept = rng.choice([size for size in _PART_SIZES if size < count] or [count])
     return example, rng.permutation(count)[:kept]
+
+
+def _shown(example: Example, kept: np.ndarray, widths: tuple[int, int]) -> Example:
+    pairs = np.zeros((len(kept), len(kept), widths[0]), np.float16)
+    columns = np.zeros((len(kept), widths[1]), np.float16)
+    pairs[..., : example.pairs.shape[2]] = example.pairs[np.ix_(kept, kept)]
+    columns[:, : example.columns.shape[1]] = example.columns[kept]
+    return Example(pairs, columns, example.answers[np.ix_(kept, kept)])
 
 
 def _batches(parts: Sequence[Part], rng: np.random.Generator) -> list[list[Part]]:

@@ -9,8 +9,8 @@ import typer
 
 import causalbench as cb
 
-FIRST_SEED = 1_000_000
-"""Lower seeds of `messy-system` are never trained on."""
+FIRST_TESTED, FIRST_GLANCED = 1_000_000, 2_000_000
+"""Seeds of `messy-system`. Lower ones are never trained on, and from the second on the judge gets no tests."""
 _SHARD = 100
 
 
@@ -22,16 +22,18 @@ class Training(cb.SeriesMethod):
     class Options(cb.Options):
         folder: str
         systems: int
+        glances: int
         networks: int
         epochs: int
 
     def shards(self) -> dict[Path, range]:
-        seeds = range(FIRST_SEED, FIRST_SEED + self.options.systems)
-        parts = (seeds[start : start + _SHARD] for start in range(0, len(seeds), _SHARD))
+        counts = {FIRST_TESTED: self.options.systems, FIRST_GLANCED: self.options.glances}
+        kinds = [range(first, first + count) for first, count in counts.items()]
+        parts = (seeds[start : start + _SHARD] for seeds in kinds for start in range(0, len(seeds), _SHARD))
         return {Path(self.options.folder, f"systems-{part[0]}-{part[-1]}.npz"): part for part in parts}
 
     def networks(self) -> list[Path]:
-        name = f"network-{self.options.systems}-{self.options.epochs}"
+        name = f"network-{self.options.systems}-{self.options.glances}-{self.options.epochs}"
         return [Path(self.options.folder, f"{name}-{number}.npz") for number in range(self.options.networks)]
 
     def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
@@ -39,7 +41,7 @@ class Training(cb.SeriesMethod):
         return [cb.Unit({"file": str(file)}) for file in files]
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
-        from causalbench_ciln.judge import corpus
+        from causalbench_ciln.judge_training import corpus
 
         file = Path(unit.inputs["file"])
         if file.exists():
@@ -47,7 +49,7 @@ class Training(cb.SeriesMethod):
         if file in self.shards():
             corpus.write_shard(file, self.shards()[file])
         else:
-            from causalbench_ciln.judge.learning import learn
+            from causalbench_ciln.judge_training.learning import learn
 
             examples = [example for shard in self.shards() for example in corpus.read_shard(shard)]
             corpus.write_arrays(file, learn(examples, self.options.epochs, seed=self.networks().index(file)))
@@ -59,24 +61,26 @@ class Training(cb.SeriesMethod):
 
 def train_judge(
     out: Annotated[Path, typer.Argument(help="A folder that every worker can reach. Its finished files are reused.")],
-    systems: Annotated[int, typer.Option(min=1, help="Simulated recordings to learn from.")] = 6000,
+    systems: Annotated[int, typer.Option(min=1, max=10**6, help="Simulated recordings to learn from.")] = 3100,
+    glances: Annotated[int, typer.Option(min=0, help="More, seen only through the quick views.")] = 11000,
     networks: Annotated[int, typer.Option(min=1, help="Networks whose log odds are averaged.")] = 4,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 10,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 6,
     workers: Annotated[int | None, typer.Option(min=0, help="Ray actors; 0 stays in this process.")] = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join.")] = None,
 ) -> None:
     """Train the judge of ciln-plus on simulations, and write OUT/weights.npz."""
     import tempfile
 
-    from causalbench_ciln.judge import corpus, shipped
+    from causalbench_ciln.judge import shipped
+    from causalbench_ciln.judge_training import corpus
 
     out.mkdir(parents=True, exist_ok=True)
-    training = Training(folder=str(out.resolve()), systems=systems, networks=networks, epochs=epochs)
+    training = Training(folder=str(out.resolve()), systems=systems, glances=glances, networks=networks, epochs=epochs)
     with tempfile.TemporaryDirectory() as results:
         no_data = cb.Case(cb.Series(np.eye(2)))
         table = cb.run(methods=[training], datasets=[no_data], out=results, workers=workers, address=address)
     if table.status[0] != "ok":
         raise cb.MethodError(f"training stopped: {table.reason[0]}; the same command resumes it")
-    sample = corpus.summary([one for seed in corpus.SAMPLED_SEEDS if (one := corpus.example(seed))])
+    sample = corpus.summary(corpus.sample())
     shipped.save(out / "weights.npz", [dict(np.load(file)) for file in training.networks()], sample)
     print(f"Wrote {out / 'weights.npz'}. To use it, copy it over {shipped.WEIGHTS}.")

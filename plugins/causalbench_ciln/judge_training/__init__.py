@@ -1,0 +1,1 @@
+"""How the judge of `ciln-plus` learns, from what the method finds in simulated systems."""
