@@ -171,7 +171,7 @@ def test_a_method_without_effects_leaves_them_empty():
     with pytest.raises(cb.InputError, match="no effects"):
         graph.effect("x", "y")
     with pytest.raises(cb.InputError, match="unknown variable 'z'"):
-        graph.effect("x", "z")
+        discover(driven(np.sign), "granger").effect("x", "z")
 
 
 def test_a_curve_is_against_the_recorded_values_when_a_cycle_is_removed():

@@ -58,11 +58,12 @@ def test_an_effect_within_a_step_is_not_reported_at_the_lag_of_its_trace(solve):
 
 
 def test_a_curve_in_the_causes_present_value_is_found(solve):
-    """The cause's news is uncorrelated with the effect's, and its past says little."""
-    values = lfilter([1], [1, -0.3], np.random.default_rng(0).standard_normal((300, 3)), axis=0)
+    """The cause's news is uncorrelated with the effect's."""
+    values = lfilter([0.6], [1, -0.8], np.random.default_rng(0).standard_normal((600, 3)), axis=0)
     values[:, 1] += 1.5 * np.cos(2 * values[:, 0])
     graph = solve(CilnPlus(), cb.Series(values))
     assert (arrows(graph), graph.lags[0, 1]) == ([[0, 1]], 0)
+    assert graph.p_values[0, 1] < 1e-30
 
 
 def test_a_hidden_driver_is_named_and_fakes_no_edge(solve):

@@ -29,7 +29,7 @@ def stale_after(catalog, monkeypatch):
     [
         ("series/lorenz96.py", {"lorenz96"}),
         ("pairs/tuebingen.py", {"tuebingen"}),
-        ("toolkit/pairs/generator.py", {"varied-pairs"}),
+        ("toolkit/pairs/generator.py", {"varied-pairs", "mosaic", "mosaic-plus", "mosaic-tcl"}),
         ("causalbench_mosaic/stacking.py", {"mosaic", "mosaic-plus", "mosaic-tcl"}),
     ],
 )

@@ -135,7 +135,7 @@ def test_the_page_of_a_graph_opens_offline_and_keeps_names_as_text(browser, tmp_
     cause, noise = np.random.default_rng(0).normal(size=(2, 200))
     names = ["<img src=gone.png onerror=alert(1)>", "</style><b>$x^$ &amp;"]
     columns = dict(zip(names, [cause, np.roll(cause, 1) + noise], strict=True))
-    cb.discover(columns, "granger", adjust="none", workers=0, out=tmp_path, what_if={names[0]: 0})
+    cb.discover(columns, "granger", adjust="none", workers=0, out=tmp_path, robustness=True, what_if={names[0]: 0})
     browser.open(tmp_path / "report.html")
     assert browser.requests() == [(tmp_path / "report.html").as_uri()]
     assert browser.seen(*COMPLAINTS) == []

@@ -12,6 +12,7 @@ QUICKER = {
     "cmlp": "steps=100",
     "lpcmci": "lags=1,rounds=0",
     "dynotears": "lags=1",
+    "messy-system": "kind=river",
     "mosaic": "networks=40,steps=100",
     "mosaic-plus": "networks=25",
     "mosaic-tcl": "steps=200",

@@ -24,7 +24,7 @@ _SHORTEST_OUTAGE, _MOST_OUT = 3, 0.2
 def blank_sentinels(values: np.ndarray, names: Sequence[str], dialect: Dialect, *, in_time: bool) -> None:
     """Put NaN in their place, in the columns that have a name."""
     missing, kept = read_codes(dialect.missing), read_codes(dialect.keep)
-    columns = {name: values[:, position] for position, name in enumerate(names) if name}
+    columns = {name: values[:, position] for position, name in enumerate(names) if name and len(values)}
     lowest = Counter(map(np.fmin.reduce, columns.values()))
     shared = [value for value, uses in lowest.items() if uses > 1 and value <= -100 and value % 1 == 0]
     found, cells = set(), Counter[str]()
