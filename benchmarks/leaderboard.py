@@ -110,7 +110,7 @@ def _headlines(contents: Contents) -> str:
     shown = [*_named(real, DEFAULT), _best_rival(real, "auroc"), _best_rival(real, "f1"), *_named(real, "granger")]
     parts = [
         ("[Twenty real recordings](docs/leaderboard.md#real-world)", real, list(real.cases), shown),
-        ("The seven of them that were kept from the design", real, aside, shown),
+        ("The seven of them that were kept aside", real, aside, shown),
         (
             "[The Danube](docs/leaderboard.md#danube-1985), 31 gauges",
             river,
