@@ -11,8 +11,8 @@ KERNEL = "from causalbench.toolkit.compiled import compiled\n@compiled()\ndef do
 
 
 def load_kernel(folder):
-    (folder / "kernel.py").write_text(KERNEL)
-    spec = importlib.util.spec_from_file_location("kernel", folder / "kernel.py")
+    (folder / "doubling.py").write_text(KERNEL)
+    spec = importlib.util.spec_from_file_location("doubling", folder / "doubling.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     return module.double
 
