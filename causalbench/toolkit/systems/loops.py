@@ -205,7 +205,7 @@ def machine(dice: Dice, frame: Frame, count: int) -> System:
     net.squash[stores], net.bias[stores], net.memory[stores] = _LINE, -0.75, 1
     net.jitter = dice.between(0.02, 0.6) * dice.standard_normal(net.jitter.shape)
     net.jitter[stores] *= dice.choice([0, 0.2, 1])
-    for store in stores:
+    for store in stores.tolist():
         band, net.gain[store] = dice.between(0.1, 2), dice.between(0.03, 0.6) / frame.pace
         net.add(store + 1, store, 1)
         net.add(store, store + 1, -1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from causalbench.data.series import Series
+import causalbench as cb
 from causalbench.toolkit.model.fit import Dictionary
 from causalbench.toolkit.model.inputs import Inputs
 from causalbench.toolkit.prepare.pipeline import prepare
@@ -28,7 +28,7 @@ class Example(NamedTuple):
     """(cause, effect, question), for each of `network.QUESTIONS`."""
 
 
-def is_tested(seed: int, series: Series) -> bool:
+def is_tested(seed: int, series: cb.Series) -> bool:
     """The few large systems would take most of the time, so only some of them get the tests."""
     large = series.n_columns > _LARGE_COLUMNS or series.values.size > _LARGE_CELLS
     return seed < FIRST_GLANCED and (not large or seed % _ONE_LARGE_IN == 0)
