@@ -9,7 +9,7 @@ from causalbench_ciln.judge import shipped
 from causalbench_ciln.judge.evidence import Evidence
 from causalbench_ciln.judge.network import log_odds
 from causalbench_ciln.judge_training import corpus
-from causalbench_ciln.judge_training.command import FIRST_GLANCED, train_judge
+from causalbench_ciln.judge_training.command import train_judge
 from causalbench_ciln.judge_training.learning import learn
 
 
@@ -68,7 +68,7 @@ def test_numpy_judges_as_torch_learned(examples):
 
 
 def test_training_lowers_the_loss_and_can_be_repeated(examples):
-    glanced = corpus.example(FIRST_GLANCED)
+    glanced = corpus.example(corpus.FIRST_GLANCED)
     assert glanced.pairs.shape[2] < examples[0].pairs.shape[2]
     little, more, again = (learn([glanced, *examples], epochs, seed=0) for epochs in (1, 20, 20))
     assert log_loss(examples, [more]) < 0.8 * log_loss(examples, [little])

@@ -9,8 +9,6 @@ import typer
 
 import causalbench as cb
 
-FIRST_TESTED, FIRST_GLANCED = 1_000_000, 2_000_000
-"""Seeds of `messy-system`. Lower ones are never trained on, and from the second on the judge gets no tests."""
 _SHARD = 100
 
 
@@ -27,6 +25,8 @@ class Training(cb.SeriesMethod):
         epochs: int
 
     def shards(self) -> dict[Path, range]:
+        from causalbench_ciln.judge_training.corpus import FIRST_GLANCED, FIRST_TESTED
+
         counts = {FIRST_TESTED: self.options.systems, FIRST_GLANCED: self.options.glances}
         kinds = [range(first, first + count) for first, count in counts.items()]
         parts = (seeds[start : start + _SHARD] for seeds in kinds for start in range(0, len(seeds), _SHARD))
