@@ -59,9 +59,14 @@ def alternatives(inputs: Dictionary) -> list[Alternative]:
     ]
 
 
+def _first_present(inputs: Dictionary) -> int:
+    """Among the terms that `terms_of` gives, the present ones follow the offered and the delayed."""
+    return inputs.each + max(CURVE) + 1
+
+
 def within_a_step(inputs: Dictionary) -> list[Alternative]:
     """The source's present. A switch, a law or the day's weather has often done its work before the next row."""
-    start = inputs.each + max(CURVE) + 1
+    start = _first_present(inputs)
     shapes = [*np.array(_LINES)[:, None], CURVE, *[SCALED_CURVE] * bool(inputs.prepared.nuisance)]
     return [Alternative("present", start + np.array(some), 1 / len(shapes)) for some in shapes]
 
@@ -86,7 +91,7 @@ def terms_of(
     first = factors[np.arange(len(sources)), which]
 
     offered = inputs.offered.values.reshape(count, inputs.each, -1)
-    present = inputs.each + max(CURVE) + 1
+    present = _first_present(inputs)
     terms = np.empty((len(sources), present + inputs.shapes.shape[1] - _WITH_STATE, len(inputs.rows)))
     for out, source, delay in zip(terms, sources, delays, strict=True):
         out[: inputs.each] = offered[source]

@@ -26,7 +26,7 @@ def gather(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> Evidence:
 
 
 def glance(inputs: Inputs) -> Evidence:
-    """The views alone, which take a fifth of the time."""
+    """The views alone, which are far quicker than the tests."""
     return _stacked(inputs, _viewed(inputs))
 
 
