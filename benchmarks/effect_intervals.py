@@ -31,7 +31,10 @@ def main() -> None:
     parser.add_argument("--systems", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--flaws", nargs="+", default=FLAWS, choices=FLAWS)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     options = parser.parse_args()
+    if options.tiny:
+        options.systems = 1
     warnings.simplefilter("ignore", UserWarning)
     for flaw in options.flaws:
         covered, adjusted, gaps = [], 0, []

@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 from causalbench.engine import worker
 from causalbench.engine.placement import Placement
@@ -61,13 +62,13 @@ def row_name(row: Row) -> tuple[object, ...]:
 
 
 def measure(plan: Plan, folder: Path, redo: Sequence[str]) -> list[Row]:
-    worker.clock = time.process_time
     shipped, rows = set(map(row_name, Shipped().rows())), []
     missing = [job for job in plan.jobs if job.method.name in redo or job_name(job) not in shipped]
     for benchmark, jobs in grouped(missing, lambda job: job.benchmark).items():
         methods = list(dict.fromkeys(job.method.name for job in jobs))
         print(f"{time.process_time():4.0f} s so far. {benchmark}: {', '.join(methods)}", flush=True)
-        rows += Run(Request([benchmark], methods=methods), folder, Placement(0, None, "cpu")).finish()
+        with patch.object(worker, "clock", time.process_time):
+            rows += Run(Request([benchmark], methods=methods), folder, Placement(0, None, "cpu")).finish()
     return rows
 
 
@@ -168,10 +169,15 @@ def _mean(board: Board, method: Variant, metric: str, cases: Sequence[Variant]) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a results folder, whose finished jobs are reused")
+    parser.add_argument("folder", type=Path, nargs="?", default="results", help="a results folder, whose finished jobs are reused")
     parser.add_argument("--redo", nargs="*", default=[], metavar="METHOD", help="measure these methods again")
     parser.add_argument("--only", nargs="*", default=[], metavar="BENCHMARK", help="measure on these alone")
+    parser.add_argument("--tiny", action="store_true", help="only check that the script measures, and ship nothing")
     arguments, catalog = parser.parse_args(), Catalog()
+    if arguments.tiny:
+        plan = make_plan(Request(["ciln-synthetic-20"], methods=["random"]), load_benchmarks(catalog), catalog)
+        print(f"Measured {len(measure(plan, arguments.folder, ['random']))} rows.")
+        return
     rows = measure(planned(catalog, arguments.only), arguments.folder, arguments.redo)
     ship_rows(planned(catalog), Store(arguments.folder), rows)
     for path, text in documents(catalog).items():

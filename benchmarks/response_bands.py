@@ -61,7 +61,10 @@ def main() -> None:
     parser.add_argument("--systems", type=int, default=200)
     parser.add_argument("--rows", type=int, default=500)
     parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--tiny", action="store_true", help="only check that the script runs")
     options = parser.parse_args()
+    if options.tiny:
+        options.method, options.systems, options.rows = "granger", 1, 200
     warnings.simplefilter("ignore", UserWarning)
     seeds = range(options.first_seed, options.first_seed + options.systems)
     table = pd.DataFrame([covered(options.method, seed, options.rows) for seed in seeds], dtype=float)

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[1] / "benchmarks"
-NEED_A_CLUSTER = {"engine_overhead"}
-"""tests/cluster runs these."""
-SCRIPTS = sorted({path.stem for path in FOLDER.glob("*.py") if "--tiny" in path.read_text("utf-8")} - NEED_A_CLUSTER)
+# tests/cluster runs the first, and the second is a module that other scripts import.
+SCRIPTS = sorted({path.stem for path in FOLDER.glob("*.py")} - {"engine_overhead", "linear_systems"})
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
