@@ -169,7 +169,9 @@ def _mean(board: Board, method: Variant, metric: str, cases: Sequence[Variant]) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default="results", help="a results folder, whose finished jobs are reused")
+    parser.add_argument(
+        "folder", type=Path, nargs="?", default="results", help="a results folder, whose finished jobs are reused"
+    )
     parser.add_argument("--redo", nargs="*", default=[], metavar="METHOD", help="measure these methods again")
     parser.add_argument("--only", nargs="*", default=[], metavar="BENCHMARK", help="measure on these alone")
     parser.add_argument("--tiny", action="store_true", help="only check that the script measures, and ship nothing")

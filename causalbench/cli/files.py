@@ -28,9 +28,6 @@ Sheet = Annotated[
         "--sheet", "--array", metavar="NAME", help="The sheet of a workbook, or array of an .npz, .mat or .nc."
     ),
 ]
-Axes = Annotated[
-    str | None, typer.Option(metavar="ORDER", help="The axes of an array, if not trials,steps,variables in that order.")
-]
 
 
 def split_names(text: str) -> list[str]:

@@ -12,9 +12,9 @@ import xarray
 import causalbench as cb
 from causalbench.cli.compare import compare
 from causalbench.cli.discover import discover
-from causalbench.cli.questions import ONLY_PRINTED
 from causalbench.notices import called_with, flag
 
+ONLY_PRINTED = ("response", "steps", "shape", "why", "residuals", "paragraph")
 QUICK = {"method": "granger", "adjust": "none", "workers": 0}
 
 
