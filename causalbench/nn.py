@@ -7,14 +7,9 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-__all__ = ["StackedLinear", "StackedMLP", "in_parts_that_fit", "torch_generator"]
+__all__ = ["StackedLinear", "StackedMLP", "in_parts_that_fit"]
 
 Result = TypeVar("Result")
-
-
-def torch_generator(rng: np.random.Generator, device: str = "cpu") -> torch.Generator:
-    """A torch generator seeded from `rng`, so that nothing touches torch's global state."""
-    return torch.Generator(device).manual_seed(int(rng.integers(2**63)))
 
 
 def in_parts_that_fit(train: Callable[[np.ndarray], Result], networks: np.ndarray) -> list[Result]:

@@ -1,50 +1,24 @@
-"""What a series method finds."""
+"""What a series method finds: which edges it asserts, and those as tables."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from causalbench.data.arrays import as_floats, as_names, require_finite
-from causalbench.data.effect import DEFAULT_STEPS, Effect, Response, WhatIf, Why
-from causalbench.data.stored import Record, under
+from causalbench.data.graph_arrays import GraphArrays
+from causalbench.data.questions import Questions
 from causalbench.data.views import view
-from causalbench.errors import InputError, unknown
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
     from matplotlib.figure import Figure
 
-LINK_KINDS = ("same-step", "hidden driver")
 DEFAULT_FDR = 0.05
 EVEN_ODDS = 0.5
-# Every array is in one of these lists, with the cause and effect on the axes given. Permuting and storing follow them.
-_ARRAYS = {"scores": 0, "lags": 0, "p_values": 0, "selected": 0, "probabilities": 0, "restarts": 1}
-_NAMED_ARRAYS = ("by_edge", "by_lag", "by_link")
 
 
-class Answers(Protocol):
-    """What `discover` adds to a graph. Each method is the graph's of the same name."""
-
-    def effect(self, cause: str, effect: str) -> Effect: ...
-
-    def response(self, cause: str, effect: str, steps: int, shape: str) -> Response: ...
-
-    def what_if(self, paths: Mapping[str, Any]) -> WhatIf: ...
-
-    def why(self, pairs: Sequence[tuple[str, str]]) -> list[Why]: ...
-
-    def robustness(self) -> "pd.DataFrame": ...
-
-    def residuals(self) -> "pd.DataFrame": ...
-
-    def methods(self) -> tuple[str, list[str]]: ...
-
-
-class Graph:
+class Graph(GraphArrays, Questions):
     """Edge strengths: `scores[j, i]` is the strength of j -> i. The diagonal is ignored, and may be NaN.
 
     The other arrays are optional and have the same layout: `lags` holds each edge's dominant lag, `p_values` its
@@ -63,95 +37,6 @@ class Graph:
 
     LEAST_PROBABILITY = 1 / 3
     """Up to this probability, passing a test is not enough. The cut gives about the best F1 on `messy-system`."""
-
-    def __init__(
-        self,
-        scores: Any,
-        *,
-        lags: Any = None,
-        p_values: Any = None,
-        selected: Any = None,
-        probabilities: Any = None,
-        restarts: Any = None,
-        names: Sequence[str] | None = None,
-        details: Mapping[str, Any] | None = None,
-        by_edge: Mapping[str, Any] | None = None,
-        by_lag: Mapping[str, Any] | None = None,
-        by_link: Mapping[str, Any] | None = None,
-        adjustments: Sequence[str] = (),
-        answers: Answers | None = None,
-    ) -> None:
-        self.scores = as_floats(scores, "scores")
-        shape = self.scores.shape
-        if len(shape) != 2 or shape[0] != shape[1]:
-            raise InputError(f"scores must be a square matrix with the cause in the row, not of shape {shape}")
-        require_finite(np.where(self._between, self.scores, 0), "scores")
-        self.lags = None if lags is None else as_floats(lags, "lags", shape)
-        self.p_values = self._fractions(p_values, "p_values")
-        self.probabilities = self._fractions(probabilities, "probabilities")
-        self.selected = None if selected is None else as_floats(selected, "selected", shape) != 0
-        self.restarts = None if restarts is None else as_floats(restarts, "restarts", (len(restarts), *shape))
-        self.names = as_names(names, shape[0], "x")
-        self.details = dict(details or {})
-        self.by_edge = _named(by_edge, "by_edge", shape, 2)
-        self.by_lag = _named(by_lag, "by_lag", shape, 3)
-        self.by_link = _named(by_link, "by_link", shape, 2)
-        for kind, strengths in self.by_link.items():
-            if kind not in LINK_KINDS:
-                raise unknown("kind of link", kind, LINK_KINDS)
-            require_finite(strengths, f"by_link[{kind!r}]")
-            if not np.allclose(strengths, strengths.T):
-                raise InputError(f"by_link[{kind!r}] must be symmetric, since a link has no direction")
-        self.adjustments = [str(sentence) for sentence in adjustments]
-        self.answers = answers
-
-    def __repr__(self) -> str:
-        return f"<Graph: {len(self.names)} variables>"
-
-    @property
-    def _between(self) -> np.ndarray:
-        return ~np.eye(len(self.scores), dtype=bool)
-
-    def _fractions(self, given: Any, what: str) -> np.ndarray | None:
-        values = None if given is None else as_floats(given, what, self.scores.shape)
-        if values is not None and ((values < 0) | (values > 1))[self._between].any():
-            raise InputError(f"{what} must lie between 0 and 1")
-        return values
-
-    def replace(self, **changes: Any) -> "Graph":
-        """A graph with these arguments of the constructor changed, and all else kept."""
-        fields = (*_ARRAYS, *_NAMED_ARRAYS, "names", "details", "adjustments", "answers")
-        return Graph(**{name: getattr(self, name) for name in fields} | changes)
-
-    def select(self, variables: Sequence[int] | np.ndarray) -> "Graph":
-        """The graph among these variables, in this order."""
-        order = np.asarray(variables, int)
-
-        def among(array: np.ndarray, axis: int = 0) -> np.ndarray:
-            return array.take(order, axis).take(order, axis + 1)
-
-        return self.replace(names=[self.names[variable] for variable in order], **self._each_array(among))
-
-    def _each_array(self, change: Callable[..., np.ndarray]) -> dict[str, Any]:
-        changed: dict[str, Any] = {
-            field: {name: change(array) for name, array in getattr(self, field).items()} for field in _NAMED_ARRAYS
-        }
-        present = {field: axis for field, axis in _ARRAYS.items() if getattr(self, field) is not None}
-        return changed | {field: change(getattr(self, field), axis) for field, axis in present.items()}
-
-    def to_record(self) -> Record:
-        arrays = {field: getattr(self, field) for field in _ARRAYS if getattr(self, field) is not None}
-        arrays |= {f"{field}.{name}": one for field in _NAMED_ARRAYS for name, one in getattr(self, field).items()}
-        return Record({"names": self.names, "details": self.details, "adjustments": self.adjustments}, arrays)
-
-    @classmethod
-    def from_record(cls, record: Record) -> "Graph":
-        fields: dict[str, Any] = {field: record.arrays.get(field) for field in _ARRAYS}
-        fields |= {field: under(field, record.arrays) for field in _NAMED_ARRAYS}
-        header = record.header
-        return cls(
-            **fields, names=header["names"], details=header["details"], adjustments=header.get("adjustments", ())
-        )
 
     @property
     def fdr(self) -> float:
@@ -246,52 +131,6 @@ class Graph:
             }
         )
 
-    def _answers(self) -> Answers:
-        if self.answers is None:
-            raise InputError(
-                "this graph has no effects, since it does not hold its recording; ask the one that `discover` returns"
-            )
-        return self.answers
-
-    def effect(self, cause: str, effect: str) -> Effect:
-        """The direct effect of `cause`: its slope at each lag and its curve, with 95% intervals."""
-        return self._answers().effect(cause, effect)
-
-    def response(self, cause: str, effect: str, steps: int = DEFAULT_STEPS, shape: str = "step") -> Response:
-        """How `effect` moves over time, through its own past and other series, when `cause` is one unit higher.
-
-        The unit lasts, or with shape="pulse" is there for one step. A group or a variable with many categories is
-        named by one of its columns, such as "wind = east".
-        """
-        return self._answers().response(cause, effect, steps, shape)
-
-    def what_if(self, paths: Mapping[str, Any]) -> WhatIf:
-        """The other series as they would have been with these on other paths, along the edges that were found.
-
-        A path is one value, a value for each row, or a function of the recorded values. NaN leaves a row as it was.
-        """
-        return self._answers().what_if(paths)
-
-    def why(self, cause: str, effect: str) -> Why:
-        """For any pair: the test and its parts, what took its evidence away, and the sizes that the data rule out."""
-        return self._answers().why([(cause, effect)])[0]
-
-    def robustness(self) -> "pd.DataFrame":
-        """The `verdicts` on each asserted or likely edge, with a column for each other way to analyse the data.
-
-        That takes six to ten more runs, once. `plot(kind="robustness")` draws the table.
-        """
-        return self._answers().robustness()
-
-    def residuals(self) -> "pd.DataFrame":
-        """For each series that may have causes, checks of what its equation leaves unexplained."""
-        return self._answers().residuals()
-
-    def methods(self) -> str:
-        """A paragraph for a paper on how the graph and its effects were found, and then its references."""
-        paragraph, works = self._answers().methods()
-        return "\n".join([paragraph, "", *(f"[{number}] {work}" for number, work in enumerate(works, 1))])
-
     def links(self) -> "pd.DataFrame":
         """Dependence without an arrow, strongest first: first, second, kind and score."""
         import pandas as pd
@@ -338,17 +177,3 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     q_values = np.full(p_values.shape, np.nan)
     q_values[tested] = adjusted
     return q_values
-
-
-def _named(given: Mapping[str, Any] | None, field: str, shape: tuple[int, ...], axes: int) -> dict[str, np.ndarray]:
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"{field} must map names to arrays, not be a {type(given).__name__}")
-    arrays = {}
-    for name, values in (given or {}).items():
-        if not (isinstance(name, str) and re.fullmatch(r"[\w -]+", name)):
-            raise InputError(f"{field} has the name {name!r}; use letters, digits, spaces, hyphens and underscores")
-        arrays[name] = array = as_floats(values, f"{field}[{name!r}]")
-        if array.ndim != axes or array.shape[:2] != shape:
-            needed = shape if axes == 2 else f"({shape[0]}, {shape[1]}, lags + 1)"
-            raise InputError(f"{field}[{name!r}] must have shape {needed}, not {array.shape}")
-    return arrays
