@@ -1,14 +1,46 @@
-"""Scores against the truth."""
+"""Scores against the truth, in the order of their columns in results.csv."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from causalbench.plugin.component import Kind
 from causalbench.plugin.hooks import hookimpl
 from causalbench.plugin.metric import Comparison, Metric
 
 CALIBRATION_BINS = 10
+
+Measure = Callable[[Comparison], float | None]
+_METRICS: list[type[Metric]] = []
+
+
+def _metric(*kinds: Kind, higher_is_better: bool = True) -> Callable[[Measure], Measure]:
+    """Register a function as the metric of its name."""
+
+    def register(measure: Measure) -> Measure:
+        declared = {"name": measure.__name__, "kinds": kinds, "higher_is_better": higher_is_better}
+        body = declared | {"__doc__": measure.__doc__, "measure": staticmethod(measure)}
+        _METRICS.append(type(measure.__name__, (Metric,), body))
+        return measure
+
+    return register
+
+
+def credit(comparison: Comparison) -> np.ndarray:
+    return np.where(comparison.scores == 0, 0.5, (comparison.scores > 0) == comparison.truth)
+
+
+@_metric("pairs")
+def accuracy(comparison: Comparison) -> float:
+    """Share of pairs oriented correctly. An undecided pair earns half."""
+    return float(credit(comparison).mean())
+
+
+@_metric("pairs")
+def weighted_accuracy(comparison: Comparison) -> float:
+    """Accuracy with each pair counted by its weight."""
+    return float(np.average(credit(comparison), weights=comparison.weights))
 
 
 def positives(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,93 +59,66 @@ def precision_recall(comparison: Comparison) -> tuple[np.ndarray, np.ndarray] | 
     return np.append(1, true[1:] / (true + false)[1:]), true / true[-1]
 
 
-class Auroc(Metric):
+@_metric("series", "pairs")
+def auroc(comparison: Comparison) -> float | None:
     """Area under the ROC curve; pairs count by their weights. Not defined for an empty or a complete graph."""
-
-    name = "auroc"
-    kinds = ("series", "pairs")
-
-    def measure(self, comparison: Comparison) -> float | None:
-        if comparison.truth.all() or not comparison.truth.any():
-            return None
-        true, false = positives(comparison.scores, comparison.truth, comparison.weights)
-        return float(np.trapezoid(true / true[-1], false / false[-1]))
+    if comparison.truth.all() or not comparison.truth.any():
+        return None
+    true, false = positives(comparison.scores, comparison.truth, comparison.weights)
+    return float(np.trapezoid(true / true[-1], false / false[-1]))
 
 
-class AveragePrecision(Metric):
+@_metric("series")
+def auprc(comparison: Comparison) -> float | None:
     """Area under the precision-recall curve, as average precision."""
-
-    name = "auprc"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        curve = precision_recall(comparison)
-        return None if curve is None else float(curve[0][1:] @ np.diff(curve[1]))
+    curve = precision_recall(comparison)
+    return None if curve is None else float(curve[0][1:] @ np.diff(curve[1]))
 
 
-class TrapezoidPrecision(Metric):
+@_metric("series")
+def auprc_trapezoid(comparison: Comparison) -> float | None:
     """Area under the precision-recall curve by the trapezoid rule, as the CILN authors compute it."""
-
-    name = "auprc_trapezoid"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        curve = precision_recall(comparison)
-        return None if curve is None else float(np.trapezoid(*curve))
+    curve = precision_recall(comparison)
+    return None if curve is None else float(np.trapezoid(*curve))
 
 
-class F1(Metric):
+@_metric("series")
+def f1(comparison: Comparison) -> float | None:
     """Harmonic mean of precision and recall of the asserted edges."""
-
-    name = "f1"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        decided, truth = comparison.decided, comparison.truth
-        if decided is None or not (decided | truth).any():
-            return None
-        return float(2 * (decided & truth).sum() / (decided.sum() + truth.sum()))
+    decided, truth = comparison.decided, comparison.truth
+    if decided is None or not (decided | truth).any():
+        return None
+    return float(2 * (decided & truth).sum() / (decided.sum() + truth.sum()))
 
 
-class FalseDiscoveryRate(Metric):
+@_metric("series", higher_is_better=False)
+def fdr(comparison: Comparison) -> float | None:
     """Share of the asserted edges that are false; 0 if none is asserted."""
-
-    name = "fdr"
-    higher_is_better = False
-
-    def measure(self, comparison: Comparison) -> float | None:
-        decided = comparison.decided
-        return None if decided is None else float((decided & ~comparison.truth).sum() / max(decided.sum(), 1))
+    decided = comparison.decided
+    return None if decided is None else float((decided & ~comparison.truth).sum() / max(decided.sum(), 1))
 
 
-class Power(Metric):
+@_metric("series")
+def power(comparison: Comparison) -> float | None:
     """Share of the true edges that are asserted."""
-
-    name = "power"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        if comparison.decided is None or not comparison.truth.any():
-            return None
-        return float(comparison.decided[comparison.truth].mean())
+    if comparison.decided is None or not comparison.truth.any():
+        return None
+    return float(comparison.decided[comparison.truth].mean())
 
 
-class HammingDistance(Metric):
+@_metric("series", higher_is_better=False)
+def shd(comparison: Comparison) -> float | None:
     """Number of edges missed or wrongly asserted. Both directions can be true, so a reversed edge counts twice."""
-
-    name = "shd"
-    higher_is_better = False
-
-    def measure(self, comparison: Comparison) -> float | None:
-        return None if comparison.decided is None else float((comparison.decided != comparison.truth).sum())
+    return None if comparison.decided is None else float((comparison.decided != comparison.truth).sum())
 
 
-class BestF1(Metric):
+@_metric("series")
+def best_f1(comparison: Comparison) -> float | None:
     """F1 at the threshold that is best in hindsight, for methods that only rank."""
-
-    name = "best_f1"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        if comparison.truth.all() or not comparison.truth.any():
-            return None
-        true, false = positives(comparison.scores, comparison.truth, comparison.weights)
-        return float((2 * true / (true + false + true[-1])).max())
+    if comparison.truth.all() or not comparison.truth.any():
+        return None
+    true, false = positives(comparison.scores, comparison.truth, comparison.weights)
+    return float((2 * true / (true + false + true[-1])).max())
 
 
 def reverses(comparison: Comparison) -> np.ndarray | None:
@@ -148,37 +153,28 @@ def skeleton(comparison: Comparison) -> Comparison | None:
     return Comparison(either(comparison.scores), either(comparison.truth), either(comparison.weights), decided)
 
 
-class SkeletonPrecision(Metric):
+@_metric("series")
+def skeleton_auprc(comparison: Comparison) -> float | None:
     """Average precision over pairs of variables, whatever the direction."""
-
-    name = "skeleton_auprc"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        pairs = skeleton(comparison)
-        return None if pairs is None else AveragePrecision().measure(pairs)
+    pairs = skeleton(comparison)
+    return None if pairs is None else auprc(pairs)
 
 
-class SkeletonF1(Metric):
+@_metric("series")
+def skeleton_f1(comparison: Comparison) -> float | None:
     """F1 of the pairs joined by an asserted edge or a same-step link, whatever the direction."""
-
-    name = "skeleton_f1"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        pairs = None if comparison.decided is None else skeleton(comparison)
-        return None if pairs is None else F1().measure(pairs)
+    pairs = None if comparison.decided is None else skeleton(comparison)
+    return None if pairs is None else f1(pairs)
 
 
-class Orientation(Metric):
+@_metric("series")
+def orientation(comparison: Comparison) -> float | None:
     """Share of the true one-way edges that score above their reverse. A tie earns half."""
-
-    name = "orientation"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        reverse = reverses(comparison)
-        if reverse is None or not (one_way := comparison.truth & ~comparison.truth[reverse]).any():
-            return None
-        forward, backward = comparison.scores[one_way], comparison.scores[reverse[one_way]]
-        return float(np.mean((forward > backward) + (forward == backward) / 2))
+    reverse = reverses(comparison)
+    if reverse is None or not (one_way := comparison.truth & ~comparison.truth[reverse]).any():
+        return None
+    forward, backward = comparison.scores[one_way], comparison.scores[reverse[one_way]]
+    return float(np.mean((forward > backward) + (forward == backward) / 2))
 
 
 def _share_right(found: np.ndarray | None, true: np.ndarray | None, edges: np.ndarray) -> float | None:
@@ -187,46 +183,16 @@ def _share_right(found: np.ndarray | None, true: np.ndarray | None, edges: np.nd
     return float(np.mean(found[known].round() == true[known]))
 
 
-class LagAccuracy(Metric):
+@_metric("series")
+def lag_accuracy(comparison: Comparison) -> float | None:
     """Share of the true edges of known lag that the method gives exactly that lag, asserted or not."""
-
-    name = "lag_accuracy"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        return _share_right(comparison.lags, comparison.true_lags, comparison.truth)
+    return _share_right(comparison.lags, comparison.true_lags, comparison.truth)
 
 
-class SignAccuracy(Metric):
+@_metric("series")
+def sign_accuracy(comparison: Comparison) -> float | None:
     """Share of the true edges of known sign that the method gives that sign, asserted or not."""
-
-    name = "sign_accuracy"
-
-    def measure(self, comparison: Comparison) -> float | None:
-        return _share_right(comparison.signs, comparison.true_signs, comparison.truth)
-
-
-def credit(comparison: Comparison) -> np.ndarray:
-    return np.where(comparison.scores == 0, 0.5, (comparison.scores > 0) == comparison.truth)
-
-
-class Accuracy(Metric):
-    """Share of pairs oriented correctly. An undecided pair earns half."""
-
-    name = "accuracy"
-    kinds = ("pairs",)
-
-    def measure(self, comparison: Comparison) -> float:
-        return float(credit(comparison).mean())
-
-
-class WeightedAccuracy(Metric):
-    """Accuracy with each pair counted by its weight."""
-
-    name = "weighted_accuracy"
-    kinds = ("pairs",)
-
-    def measure(self, comparison: Comparison) -> float:
-        return float(np.average(credit(comparison), weights=comparison.weights))
+    return _share_right(comparison.signs, comparison.true_signs, comparison.truth)
 
 
 def chances_of_truth(comparison: Comparison) -> np.ndarray | None:
@@ -241,27 +207,17 @@ def _mean_loss(comparison: Comparison, loss: Callable[[np.ndarray], np.ndarray])
     return float(np.average(loss(chances[given]), weights=comparison.weights[given]))
 
 
-class Brier(Metric):
+@_metric("series", "pairs", higher_is_better=False)
+def brier(comparison: Comparison) -> float | None:
     """Weighted mean of the squared probability of the wrong answer. A coin scores 0.25."""
-
-    name = "brier"
-    kinds = ("series", "pairs")
-    higher_is_better = False
-
-    def measure(self, comparison: Comparison) -> float | None:
-        return _mean_loss(comparison, lambda chances: (1 - chances) ** 2)
+    return _mean_loss(comparison, lambda chances: (1 - chances) ** 2)
 
 
-class LogLoss(Metric):
+@_metric("series", "pairs", higher_is_better=False)
+def log_loss(comparison: Comparison) -> float | None:
     """Weighted mean of minus the natural log of the right answer's probability. A coin scores 0.69."""
-
-    name = "log_loss"
-    kinds = ("series", "pairs")
-    higher_is_better = False
-
-    def measure(self, comparison: Comparison) -> float | None:
-        # Without a floor, one certain mistake would leave the cell empty, as if there were no probabilities.
-        return _mean_loss(comparison, lambda chances: -np.log(np.maximum(chances, np.finfo(float).eps)))
+    # Without a floor, one certain mistake would leave the cell empty, as if there were no probabilities.
+    return _mean_loss(comparison, lambda chances: -np.log(np.maximum(chances, np.finfo(float).eps)))
 
 
 class Bins(NamedTuple):
@@ -284,36 +240,13 @@ class Bins(NamedTuple):
         return float(np.abs(self.stated - self.true).sum() / self.edges.sum())
 
 
-class CalibrationError(Metric):
+@_metric("series", higher_is_better=False)
+def calibration_error(comparison: Comparison) -> float | None:
     """Gap between the mean probability and the share of true edges, over ten equal-width bins weighted by count."""
-
-    name = "calibration_error"
-    higher_is_better = False
-
-    def measure(self, comparison: Comparison) -> float | None:
-        bins = Bins.of(comparison)
-        return None if bins is None else bins.error
+    bins = Bins.of(comparison)
+    return None if bins is None else bins.error
 
 
 @hookimpl
 def causalbench_metrics() -> list[type[Metric]]:
-    return [
-        Accuracy,
-        WeightedAccuracy,
-        Auroc,
-        AveragePrecision,
-        TrapezoidPrecision,
-        F1,
-        FalseDiscoveryRate,
-        Power,
-        HammingDistance,
-        BestF1,
-        SkeletonPrecision,
-        SkeletonF1,
-        Orientation,
-        LagAccuracy,
-        SignAccuracy,
-        Brier,
-        LogLoss,
-        CalibrationError,
-    ]
+    return _METRICS
