@@ -67,12 +67,11 @@ class Cache:
         return codec.decode_case(record, reference) if record else None
 
     def keep_case(self, dataset: Dataset, seed: int, transforms: Chain, case: Case) -> str:
-        reference, data = codec.encode_case(case)
-        key = codec.key_of(reference, data)
-        self._store.put("cases", key, reference)
+        key = codec.case_key(case)
+        self._store.put("cases", key, Reference.of(case).to_record())
         if dataset.reproducible:
             if transforms or not dataset.quick_to_load:
-                self._store.put("data", key, data)
+                self._store.put("data", key, case.data.to_record())
             self._store.put("sources", self._source_key(dataset, seed, transforms), Record({"case": key}))
         return key
 

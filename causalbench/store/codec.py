@@ -1,6 +1,7 @@
 """The data types as records, and back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class Reference:
         return cls(
             case.data.names, case.scored, case.truth, lags=case.lags, signs=case.signs, lagged_only=case.lagged_only
         )
+
+    def to_record(self) -> Record:
+        arrays = {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return Record({"names": self.names, "lagged_only": self.lagged_only}, arrays)
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Reference":
+        return cls(tuple(record.header["names"]), lagged_only=record.header.get("lagged_only", False), **record.arrays)
 
     def compare_nothing(self) -> Comparison | None:
         """As `compare`, for a graph without edges."""
@@ -95,48 +104,17 @@ def across_steps(graph: Graph) -> Graph:
     )
 
 
-def _arrays(value: object) -> dict[str, np.ndarray]:
-    return {name: array for name, array in vars(value).items() if isinstance(array, np.ndarray)}
-
-
-def encode_reference(reference: Reference) -> Record:
-    return Record({"names": reference.names, "lagged_only": reference.lagged_only}, _arrays(reference))
-
-
-def decode_reference(record: Record) -> Reference:
-    return Reference(
-        tuple(record.header["names"]), lagged_only=record.header.get("lagged_only", False), **record.arrays
-    )
-
-
-def encode_case(case: Case) -> tuple[Record, Record]:
-    """Its reference and its data."""
-    return encode_reference(Reference.of(case)), case.data.to_record()
-
-
 def case_key(case: Case) -> str:
     """A digest of all that the case holds."""
-    return key_of(*encode_case(case))
-
-
-def key_of(reference: Record, data: Record) -> str:
+    reference, data = Reference.of(case).to_record(), case.data.to_record()
     return digest(reference.header, reference.arrays, data.header, data.arrays)
 
 
-def decode_case(record: Record, reference: Reference) -> Case:
-    data: Series | Pairs
-    if "widths" in record.header:
-        data = Series.from_record(record, reference.names)
-    else:
-        data = Pairs.from_record(record, reference.names, weights=reference.weights, groups=reference.groups)
-    return Case(
-        data,
-        reference.truth,
-        scored=reference.scored,
-        lags=reference.lags,
-        signs=reference.signs,
-        lagged_only=reference.lagged_only,
-    )
+def decode_case(data: Record, reference: Reference) -> Case:
+    known: dict[str, Any] = {name: getattr(reference, name) for name in ("truth", "scored", "lags", "signs")}
+    if "widths" in data.header:
+        return Case(Series.from_record(data, reference.names), **known, lagged_only=reference.lagged_only)
+    return Case(Pairs.from_record(data, reference.names, weights=reference.weights, groups=reference.groups), **known)
 
 
 def decode_result(record: Record) -> Result:

@@ -13,7 +13,7 @@ from causalbench.data.stored import Record
 from causalbench.errors import InputError
 from causalbench.notices import flag
 from causalbench.plugin.metric import IDENTITY
-from causalbench.store.codec import Reference, Result, decode_reference, decode_result
+from causalbench.store.codec import Reference, Result, decode_result
 from causalbench.store.records import read_record, replacing, write_record
 from causalbench.store.rows import BenchmarkInfo, Row
 
@@ -145,7 +145,7 @@ class Store:
     def reference(self, case_key: str) -> Reference | None:
         """The names and truth of a case."""
         record = self.get("cases", case_key)
-        return None if record is None else decode_reference(record)
+        return None if record is None else Reference.from_record(record)
 
 
 class ForgetfulStore(Store):

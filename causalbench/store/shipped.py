@@ -12,7 +12,7 @@ import numpy as np
 
 from causalbench.data.graph import Graph
 from causalbench.data.stored import Record
-from causalbench.store.codec import Reference, Result, across_steps, decode_reference, decode_result, encode_reference
+from causalbench.store.codec import Reference, Result, across_steps, decode_result
 from causalbench.store.records import replacing
 from causalbench.store.rows import BenchmarkInfo, Row
 
@@ -41,7 +41,7 @@ class Shipped:
 
     def reference(self, case_key: str) -> Reference | None:
         stored = self._content["cases"].get(case_key)
-        return stored and decode_reference(_as_record(stored))
+        return stored and Reference.from_record(_as_record(stored))
 
 
 def ship(benchmarks: Iterable[BenchmarkInfo], jobs: Iterable[tuple[Row, Reference | None, Result | None]]) -> None:
@@ -49,7 +49,7 @@ def ship(benchmarks: Iterable[BenchmarkInfo], jobs: Iterable[tuple[Row, Referenc
     for row, reference, result in jobs:
         content["rows"].append(vars(replace(row, shipped=True, details={}, log="", started=0.0)))
         if reference:
-            content["cases"][row.case_key] = _as_json(encode_reference(reference))
+            content["cases"][row.case_key] = _as_json(reference.to_record())
         if reference and result:
             content["jobs"][row.job_key] = _as_json(_as_scored(result, reference).to_record())
     with replacing(FILE) as temporary:

@@ -69,7 +69,7 @@ def test_every_type_comes_back_from_the_store(tmp_path):
     for result in (full_graph(), directions):
         np.testing.assert_equal(vars(codec.decode_result(stored(result.to_record(), tmp_path))), vars(result))
     case = full_case()
-    reference = codec.decode_reference(stored(codec.encode_reference(codec.Reference.of(case)), tmp_path))
+    reference = codec.Reference.from_record(stored(codec.Reference.of(case).to_record(), tmp_path))
     loaded = codec.decode_case(stored(case.data.to_record(), tmp_path), reference)
     np.testing.assert_equal(contents(loaded), contents(case))
 

@@ -8,7 +8,7 @@ from causalbench.plugin.metrics import causalbench_metrics
 from causalbench.report.contents import Contents
 from causalbench.report.results import Results
 from causalbench.report.write import read_results, write_report
-from causalbench.store.codec import Reference, encode_reference
+from causalbench.store.codec import Reference
 from causalbench.store.folder import Store
 from causalbench.store.rows import BenchmarkInfo, PublishedFigure, Row
 
@@ -38,7 +38,7 @@ class Folder:
 
     def add_result(self, method, result, reference, **fields):
         kind = "series" if isinstance(result, cb.Graph) else "pairs"
-        case, job = encode_reference(reference), result.to_record()
+        case, job = reference.to_record(), result.to_record()
         keys = {"case_key": digest(case.header, case.arrays), "job_key": digest(job.arrays)}
         self.store.put("cases", keys["case_key"], case)
         self.store.put("jobs", keys["job_key"], job)
