@@ -17,7 +17,8 @@ from causalbench.engine.placement import Placement
 from causalbench.engine.run import Run
 from causalbench.plugin.catalog import Catalog
 from causalbench.registry.benchmarks import load_benchmarks
-from causalbench.registry.jobs import Job, Plan, Request, case_texts, make_plan, options_text
+from causalbench.registry.jobs import Job, Plan, Request, case_texts, options_text
+from causalbench.registry.plan import make_plan
 from causalbench.report.board import Board
 from causalbench.report.contents import Contents
 from causalbench.report.labels import Variant, grouped

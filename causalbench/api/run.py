@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causalbench.api.arguments import naming_keywords
+from causalbench.api.arguments import as_texts, naming_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,34 +43,15 @@ def run(
 
     from causalbench.engine.placement import Placement
     from causalbench.engine.run import Run
-    from causalbench.registry.jobs import Request, parse_seeds
+    from causalbench.registry.jobs import Request, as_list
     from causalbench.report.write import require_room_for_page, write_page
     from causalbench.store.tables import results_table
 
-    names = [name for given in benchmarks for name in _listed(given)]
-    request = Request(
-        names,
-        _listed(datasets),
-        _listed(methods),
-        parse_seeds(seeds) if isinstance(seeds, str) else _listed(seeds),
-        _listed(protocols),
-        _listed(transforms),
-        tune,
-        _listed(tune_on),
-        parse_seeds(tune_seeds) if isinstance(tune_seeds, str) else _listed(tune_seeds),
-    )
-    files = [str(file) for file in _listed(plugins)]
-    work = Run(request, out, Placement(workers, address, device), timeout, registry, files, force, pdb)
+    names = [name for given in benchmarks for name in as_list(given)]
+    request = Request(names, datasets, methods, seeds, protocols, transforms, tune, tune_on, tune_seeds)
+    work = Run(request, out, Placement(workers, address, device), timeout, registry, as_texts(plugins), force, pdb)
     require_room_for_page(work.store)
     rows = work.finish()
     write_page(work.store)
     header, lines = results_table(rows)
     return pd.DataFrame(lines, columns=header)
-
-
-def _listed(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    # A data frame would be taken for a list of its columns' names.
-    several = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "columns")
-    return list(given) if several else [given]

@@ -29,10 +29,10 @@ def discover(
     asked: Questions,
 ) -> None:
     """Find which variables of a time series drive which. Several files are trials, unless --join is given."""
-    keywords = flags.keywords() | {"what_if": asked.paths, "robustness": asked.robustness}
+    keywords = dict(flags.keywords(), join=join, out=out, what_if=asked.paths, robustness=asked.robustness)
     with called_with(keywords=()):
         with show_stages() as update:
-            graph = api.discover(files, **keywords, join=join, out=out, on_progress=update)
+            graph = api.discover(files, **keywords, on_progress=update)
         # The graph is printed in any case, so that it is not lost to a question that cannot be answered.
         if as_json:
             record = as_record(graph, flags.fdr)

@@ -11,7 +11,7 @@ from causalbench.errors import InputError
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.downloads import data_folder, local_path
 from causalbench.plugin.loose import LoosePlugin
-from causalbench.registry.jobs import downloads_of
+from causalbench.registry.entries import downloads_of
 from causalbench.text import printable
 from causalbench.version import __version__
 
@@ -61,8 +61,8 @@ def _plugins(catalog: Catalog) -> Iterator[str]:
 
 
 def _devices() -> Iterator[str]:
+    from causalbench.engine.executor import usable_cores
     from causalbench.engine.gpus import local_gpus
-    from causalbench.engine.on_demand import usable_cores
 
     gpus, fault = local_gpus()
     yield f"{usable_cores()} usable cores, {gpus} GPUs"

@@ -9,7 +9,7 @@ from causalbench.errors import InputError
 from causalbench.plugin.catalog import load_catalog
 from causalbench.plugin.downloads import data_folder
 from causalbench.plugin.downloads import fetch as fetch_file
-from causalbench.registry.jobs import downloads_of
+from causalbench.registry.entries import downloads_of
 from causalbench.text import printable
 
 

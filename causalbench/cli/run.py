@@ -67,21 +67,11 @@ def run(
     from causalbench.cli.progress import show_progress
     from causalbench.engine.placement import Placement
     from causalbench.engine.run import Run
-    from causalbench.registry.jobs import Request, parse_seeds
+    from causalbench.registry.jobs import Request
     from causalbench.report.terminal import print_summary
     from causalbench.report.write import require_room_for_page, write_page
 
-    request = Request(
-        benchmarks or (),
-        dataset or (),
-        method or (),
-        () if seeds is None else parse_seeds(seeds),
-        protocol or (),
-        transform or (),
-        tune,
-        tune_on or (),
-        () if tune_seeds is None else parse_seeds(tune_seeds),
-    )
+    request = Request(benchmarks, dataset, method, seeds, protocol, transform, tune, tune_on, tune_seeds)
     work = Run(request, out, Placement(workers, address, device), timeout, registry, plugin or (), force, pdb)
     if dry_run:
         _print_preview(work)

@@ -108,7 +108,7 @@ class Series:
     def replace(self, **changes: Any) -> "Series":
         """A series with these arguments of the constructor changed, and all else kept."""
         kept = {name: getattr(self, name) for name in ("trajectories", "forbidden", *_BY_VARIABLE)}
-        return Series(**kept | {"calendar": self._calendar} | changes)
+        return Series(**{**kept, "calendar": self._calendar, **changes})
 
     def with_values(self, values: np.ndarray) -> "Series":
         """The same series with other numbers, laid out like `values`."""

@@ -20,7 +20,7 @@ MAX_SHOWN_BYTES = 4 * 2**20
 
 def inventory(catalog: Catalog, kinds: Iterable[type[Component]]) -> dict[str, str]:
     """What must be the same in the driver and on every worker."""
-    return {"causalbench": __version__} | {_label(kind): catalog.fingerprint(kind).digest for kind in kinds}
+    return {"causalbench": __version__} | {_label(kind): catalog.class_fingerprint(kind).digest for kind in kinds}
 
 
 def _label(kind: type[Component]) -> str:

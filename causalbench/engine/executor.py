@@ -1,4 +1,4 @@
-"""What the scheduler needs from a place to run tasks, and the simplest such place: this process."""
+"""What the dispatcher needs from a place to run tasks, and the simplest such place: this process."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,13 @@ from typing import Any, Protocol
 from causalbench.engine.tasks import Task
 from causalbench.engine.worker import Outcome, attempt
 from causalbench.plugin.catalog import Catalog
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, which under a scheduler or in a container are fewer than the machine's."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""Where work runs: the user's choice, checked, and the executor that it leads to."""
+"""Where work runs: the user's choice, checked, and the dispatcher that it leads to."""
 
 import contextlib
 import importlib.util
@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
-from causalbench.engine.executor import Executor, InProcess
+from causalbench.engine.dispatcher import Dispatcher
+from causalbench.engine.executor import Executor, InProcess, usable_cores
 from causalbench.engine.gpus import local_gpus
-from causalbench.engine.on_demand import PoolOnDemand, usable_cores
 from causalbench.errors import InputError, unknown
 from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.component import Component
 from causalbench.plugin.method import Method, gpu_share_of, with_used
+from causalbench.store.folder import Store
 
 DEVICES = ("auto", "cpu", "cuda")
 MAX_WORKERS = 4096
@@ -39,15 +40,16 @@ class Placement:
 
 
 @contextlib.contextmanager
-def open_executor(
+def open_dispatcher(
     placement: Placement,
     catalog: Catalog,
     components: Sequence[Component],
     *,
     ray_by_default: bool,
+    store: Store | None = None,
     timeout: float | None = None,
-) -> Iterator[tuple[Executor, Callable[[Method], str]]]:
-    """An executor, and the device that each method gets there: "cpu", "cuda", or "auto" for a GPU if it gains.
+) -> Iterator[tuple[Dispatcher, Callable[[Method], str]]]:
+    """A dispatcher, and the device that each method gets there: "cpu", "cuda", or "auto" for a GPU if it gains.
 
     A cluster that the caller named or has joined is checked at once; a private one starts with the first task.
     """
@@ -71,13 +73,12 @@ def open_executor(
             pool = Pool(catalog, shipment, components, placement.workers, home, timeout)
             return cleanup.enter_context(contextlib.closing(pool))
 
-        executor: Executor
         if asked_for_ray and (placement.address or already_joined):
             from causalbench.engine.cluster import joined_cluster
 
             gpus = cleanup.enter_context(joined_cluster(placement.address))
-            on_gpu = _on_cluster_gpus(placement, catalog, able, gpus) if wants_gpu else []
-            executor = start_pool()
+            gets_gpu = _on_cluster_gpus(placement, catalog, able, gpus) if wants_gpu else lambda _: False
+            dispatcher = Dispatcher(start_pool(), store)
         else:
             gpus, fault = local_gpus() if wants_gpu else (0, None)
             if fault:
@@ -86,12 +87,11 @@ def open_executor(
                 raise InputError(
                     f"{flag('device', 'cuda')} needs a GPU and torch finds none here; use {flag('device', 'cpu')}"
                 )
-            on_gpu, executor = able if gpus else [], InProcess(catalog)
-            may_move = placement.workers != 0 and has_ray and (not already_joined or _joined_can_serve(bool(on_gpu)))
-            if may_move and (asked_for_ray or catalog.can_ship()):
-                executor = PoolOnDemand(executor, start_pool, at_once=asked_for_ray)
-        chosen = set(map(id, on_gpu))
-        yield executor, lambda method: placement.device if id(method) in chosen else "cpu"
+            gets_gpu, needs_gpu = (lambda _: gpus > 0), bool(gpus and able)
+            may_move = placement.workers != 0 and has_ray and (not already_joined or _joined_can_serve(needs_gpu))
+            moves = may_move and (asked_for_ray or catalog.can_ship())
+            dispatcher = Dispatcher(InProcess(catalog), store, start_pool if moves else None, at_once=asked_for_ray)
+        yield dispatcher, lambda method: placement.device if gpu_share_of(method) and gets_gpu(method) else "cpu"
 
 
 def _joined_can_serve(needs_gpu: bool) -> bool:
@@ -100,25 +100,30 @@ def _joined_can_serve(needs_gpu: bool) -> bool:
     return not ray.util.client.ray.is_connected() and (not needs_gpu or "GPU" in ray.cluster_resources())
 
 
-def _on_cluster_gpus(placement: Placement, catalog: Catalog, able: list[Component], gpus: int) -> list[Component]:
-    """Ray counts any maker's GPUs, whatever torch is installed. Methods that do not import torch take its word."""
+def _on_cluster_gpus(
+    placement: Placement, catalog: Catalog, able: list[Component], gpus: int
+) -> Callable[[Component], bool]:
+    """Tells which methods get a GPU. Ray counts any maker's, and methods that do not import torch take its word."""
     from causalbench.engine.nodes import gpu_faults
 
     if not gpus:
         if placement.device == "auto":
-            return []
+            return lambda _: False
         if not placement.workers:
             raise InputError(
                 f"{flag('device', 'cuda')} needs a GPU and the cluster has none; use {flag('device', 'cpu')}, "
                 f"or add {flag('workers')} N to ask an autoscaler for some"
             )
         warnings.warn("the cluster has no GPU yet; GPU work waits for an autoscaler to add one", stacklevel=2)
-    others = [one for one in able if all("torch" not in catalog.fingerprint(part).libraries for part in with_used(one))]
-    if len(others) < len(able) and (faults := gpu_faults()):
+
+    def without_torch(component: Component) -> bool:
+        return all("torch" not in catalog.fingerprint(one).libraries for one in with_used(component))
+
+    if not all(map(without_torch, able)) and (faults := gpu_faults()):
         address, fault = next(iter(faults.items()))
         _do_without(placement, f"torch cannot use the GPU of the node {address} ({fault})")
-        return others
-    return able
+        return without_torch
+    return lambda _: True
 
 
 def _do_without(placement: Placement, problem: str) -> None:

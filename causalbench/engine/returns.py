@@ -35,24 +35,13 @@ def checked_case(case: Any, kind: str, call: str) -> Case:
     return case.replace()
 
 
-def checked_result(result: Any, data: Series | Pairs) -> Graph | Directions:
-    if isinstance(data, Series):
-        return checked_graph(result, data.n_variables)
-    return checked_directions(result, len(data))
-
-
-def checked_graph(graph: Any, variables: int) -> Graph:
-    _require(graph, Graph, "the method")
-    if np.shape(graph.scores) != (variables, variables):
-        raise InputError(f"the method returned scores of shape {np.shape(graph.scores)} for {variables} variables")
-    return graph.replace(names=None, details=_plain(graph.details))
-
-
-def checked_directions(directions: Any, pairs: int) -> Directions:
-    _require(directions, Directions, "the method")
-    if np.shape(directions.scores) != (pairs,):
-        raise InputError(f"the method returned scores of shape {np.shape(directions.scores)} for {pairs} pairs")
-    return directions.replace(names=None, details=_plain(directions.details))
+def checked_result(result: Any, kind: str, count: int) -> Any:
+    """For so many variables of a series, or so many pairs."""
+    needed, shape, noun = (Graph, (count, count), "variables") if kind == "series" else (Directions, (count,), "pairs")
+    _require(result, needed, "the method")
+    if np.shape(result.scores) != shape:
+        raise InputError(f"the method returned scores of shape {np.shape(result.scores)} for {count} {noun}")
+    return result.replace(names=None, details=_plain(result.details))
 
 
 def checked_unit(unit: Any, labelled: np.ndarray | None) -> Unit:

@@ -1,32 +1,28 @@
 """A whole `run`: plan, check, tune, work, and write the tables."""
 
 import contextlib
+import functools
 import math
-import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
-from causalbench.engine.placement import Placement, open_executor
+from causalbench.engine.placement import Placement, open_dispatcher
 from causalbench.engine.scheduler import Progress, Scheduler
 from causalbench.engine.tuning import Tuner
 from causalbench.engine.watch import RECORDER, Debugger
 from causalbench.errors import InputError
-from causalbench.notices import flag
+from causalbench.notices import flag, notice
 from causalbench.plugin.catalog import load_catalog, refresh_installed
-from causalbench.plugin.method import Method
 from causalbench.registry.benchmarks import load_benchmarks
-from causalbench.registry.jobs import Job, Request, case_texts, make_plan
+from causalbench.registry.jobs import Job, Request, case_texts
+from causalbench.registry.plan import make_plan
 from causalbench.registry.searches import plan_searches
 from causalbench.store.folder import ForgetfulStore, Store
 from causalbench.store.rows import Row
 from causalbench.store.tables import write_tables
 from causalbench.streams import prints_to_stderr
-
-MakeScheduler = Callable[[Sequence[Job], Callable[[Row], None]], Scheduler]
-"""For these jobs, and with this place for their rows."""
 
 
 @dataclass
@@ -57,28 +53,26 @@ class Run:
         known = load_benchmarks(self._catalog, self.registry)
         self._plan = make_plan(self.request, known, self._catalog)
         self._searches = plan_searches(self._plan, self.request, known, self._catalog)
-        self._entered: dict[int, Method] = {}
-        """By the id of a method that tuning made: the one that it varies."""
         self.store = Store(self.out)
 
     def preview(self) -> list[tuple[Job, str]]:
         """What would happen to each job. A search is followed as far as it is cached."""
         states: list[tuple[Job, str]] = []
         tuned: dict[Job, Job] = {}
-        with self._schedulers(self.store) as scheduler:
+        with self._scheduler(self.store) as scheduler:
 
             def previewed(jobs: Sequence[Job]) -> list[tuple[Job, str]]:
-                found = scheduler(jobs, _discard).preview()
+                found = scheduler.preview(jobs)
                 return [(job, "to run" if self.force and state == "cached" else state) for job, state in found]
 
             for tuner in map(Tuner, self._searches):
-                while jobs := self._trials(tuner):
+                while jobs := tuner.jobs():
                     states += [(job, f"tuning, {state}") for job, state in previewed(jobs)]
                     if any(state != "tuning, cached" for _, state in states[-len(jobs) :]):
                         later = tuner.search.trial_jobs(tuner.search.space.method) * (tuner.later_jobs // len(jobs))
                         states += [(job, "tuning, with a setting yet to be chosen") for job in later]
                         break
-                    tuner.tell(scheduler(jobs, _discard).run(_discard))
+                    tuner.tell(scheduler.run(jobs))
                 else:
                     tuned |= tuner.tuned_jobs()
             waiting = {job for search in self._searches for job in search.jobs} - tuned.keys()
@@ -87,8 +81,8 @@ class Run:
 
     def finish(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> list[Row]:
         tuners = list(map(Tuner, self._searches))
-        with self._schedulers(ForgetfulStore(self.out) if self.force else self.store) as scheduler:
-            scheduler([*(job for one in tuners for job in one.jobs()), *self._plan.jobs], _discard).require_inputs()
+        with self._scheduler(ForgetfulStore(self.out) if self.force else self.store) as scheduler:
+            scheduler.require_inputs([*(job for one in tuners for job in one.jobs()), *self._plan.jobs])
             if tuners:
                 self.store.require_room_for_trials()
             self.store.create()
@@ -106,64 +100,30 @@ class Run:
         return rows
 
     def _tune_and_test(
-        self, tuners: Sequence[Tuner], scheduler: MakeScheduler, on_progress: Callable[[Progress], None]
+        self, tuners: Sequence[Tuner], scheduler: Scheduler, on_progress: Callable[[Progress], None]
     ) -> list[Row]:
         """In each round, every search tries one setting. No test case is opened until all have ended."""
-        done = Progress()
-
-        def work(jobs: Sequence[Job], keep_row: Callable[[Row], None], later: int) -> list[Row]:
-            nonlocal done
-            round_ = scheduler(jobs, keep_row)
-            rows = round_.run(lambda progress: on_progress(done + progress + Progress(total=later)))
-            done += round_.progress
-            return rows
-
-        while any(trials := [self._trials(tuner) for tuner in tuners]):
+        while any(trials := [tuner.jobs() for tuner in tuners]):
             later = sum(tuner.later_jobs for tuner in tuners) + len(self._plan.jobs)
-            rows = iter(work([job for jobs in trials for job in jobs], self.store.put_trial, later))
+            keep_trial = functools.partial(self.store.put_row, shelf="trials")
+            rows = iter(scheduler.run([job for jobs in trials for job in jobs], keep_trial, on_progress, later))
             for tuner, jobs in zip(tuners, trials, strict=True):
                 if jobs:
                     tuner.tell([next(rows) for _ in jobs])
-        if lost := len(done.failures):
-            warnings.warn(f"{lost} of {done.total} tuning jobs did not finish; tuning.csv says why", stacklevel=2)
+        if lost := len(scheduler.failures):
+            notice(f"{lost} of {scheduler.rows_made} tuning jobs did not finish; tuning.csv says why")
         tuned = {job: winner for tuner in tuners for job, winner in tuner.tuned_jobs().items()}
-        return work([tuned.get(job, job) for job in self._plan.jobs], self.store.put_row, 0)
-
-    def _trials(self, tuner: Tuner) -> list[Job]:
-        jobs = tuner.jobs()
-        self._entered |= {id(job.method): tuner.search.space.method for job in jobs}
-        return jobs
+        return scheduler.run([tuned.get(job, job) for job in self._plan.jobs], self.store.put_row, on_progress)
 
     @contextlib.contextmanager
-    def _schedulers(self, store: Store) -> Iterator[MakeScheduler]:
-        """They share one executor, so a cluster starts once."""
+    def _scheduler(self, store: Store) -> Iterator[Scheduler]:
         trials = [job for search in self._searches for job in search.trial_jobs(search.space.method)]
         used = [one for job in [*trials, *self._plan.jobs] for one in (job.dataset, job.method, *job.transforms)]
         used += [method for search in self._searches for method in search.space.samples]
         components = list({id(one): one for one in used}.values())
-        started, debugger = time.time(), Debugger() if self.pdb else None
-        self._entered.clear()
+        dispatching = open_dispatcher(
+            self.placement, self._catalog, components, ray_by_default=True, store=store, timeout=self.timeout
+        )
         # Ray reports some events on standard output, which is for results alone.
-        with (
-            prints_to_stderr(),
-            contextlib.closing(RECORDER),
-            open_executor(self.placement, self._catalog, components, ray_by_default=True, timeout=self.timeout) as (
-                executor,
-                device_of,
-            ),
-        ):
-            yield lambda jobs, keep_row: Scheduler(
-                jobs,
-                self._catalog,
-                store,
-                executor,
-                lambda method: device_of(self._entered.get(id(method), method)),
-                keep_row,
-                timeout=self.timeout,
-                started=started,
-                debugger=debugger,
-            )
-
-
-def _discard(_: object) -> None:
-    pass
+        with prints_to_stderr(), contextlib.closing(RECORDER), dispatching as (dispatcher, device_of):
+            yield Scheduler(self._catalog, store, dispatcher, device_of, self.timeout, Debugger() if self.pdb else None)

@@ -1,36 +1,25 @@
 """The row that records how a job ended, with its metrics."""
 
+from causalbench.engine.loader import CaseJobs
 from causalbench.engine.worker import Outcome
 from causalbench.notices import flag
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import GivenCase
 from causalbench.plugin.method import unavailable
 from causalbench.registry.jobs import Job, options_text, spec_text
-from causalbench.store.codec import Reference
 from causalbench.store.rows import Row
 
 
-def make_row(
-    catalog: Catalog,
-    job: Job,
-    position: int,
-    outcome: Outcome,
-    reference: Reference | None,
-    case_key: str,
-    job_key: str,
-    recorded_key: str,
-) -> Row:
-    """`recorded_key` is that of the case before any transform."""
-    if job.choice and case_key in job.choice.seen:
+def make_row(catalog: Catalog, job: Job, position: int, outcome: Outcome, case: CaseJobs, job_key: str) -> Row:
+    if job.choice and case.key in job.choice.seen:
         # A data set may ignore its seed without saying so, which shows only once its cases are loaded.
         reason = f"this very case was among those tuned on, so it gets no score; name other data with {flag('tune-on')}"
         outcome = Outcome("failed", reason=reason)
-    scored = reference is not None and outcome.status == "ok"
-    kind = job.dataset.kind
+    scored, kind, reference = outcome.status == "ok", job.dataset.kind, case.reference
     declined = outcome.status == "skipped" and kind == "series" and not unavailable(job.method)
     metrics = catalog.measure(kind, reference.compare(outcome.value)) if reference and scored else {}
     entered = job.choice.entered if job.choice else job.method
-    codes = catalog.codes(entered, *job.transforms) | (_data_codes(catalog, job, recorded_key) if case_key else {})
+    codes = catalog.codes(entered, *job.transforms) | (_data_codes(catalog, job, case.recorded_key) if case.key else {})
     return Row(
         benchmark=job.benchmark,
         dataset=job.dataset.name,
@@ -45,7 +34,7 @@ def make_row(
         kind=kind,
         position=position,
         metrics=metrics,
-        case_key=case_key,
+        case_key=case.key,
         job_key=job_key if scored else "",
         environment=outcome.environment,
         transform=spec_text(*job.transforms),

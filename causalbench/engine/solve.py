@@ -6,8 +6,7 @@ from typing import Any
 from causalbench.data.case import Case
 from causalbench.data.digest import digest
 from causalbench.engine.disguise import disguised
-from causalbench.engine.dispatcher import Dispatcher
-from causalbench.engine.placement import Placement, open_executor
+from causalbench.engine.placement import Placement, open_dispatcher
 from causalbench.engine.stages import RunningJob
 from causalbench.engine.worker import Outcome
 from causalbench.errors import InputError, MethodError
@@ -49,12 +48,10 @@ def solve(
     outcomes: list[Outcome] = []
     with (
         prints_to_stderr(),
-        open_executor(placement or Placement(), catalog, [method], ray_by_default=False) as (executor, device_of),
+        open_dispatcher(placement or Placement(), catalog, [method], ray_by_default=False) as (dispatcher, device_of),
     ):
-        dispatcher = Dispatcher(executor, store=None)
         job = RunningJob(
             method,
-            catalog.handle(method),
             disguised(case, identity),
             dispatcher,
             outcomes.append,

@@ -31,7 +31,6 @@ class RunningJob:
     def __init__(
         self,
         method: Method,
-        handle: Handle,
         disguise: Disguise,
         dispatcher: Dispatcher,
         done: Callable[[Outcome], None],
@@ -46,9 +45,9 @@ class RunningJob:
         benchmark: bool = False,
         watch: Watch | None = None,
     ) -> None:
-        """Random streams derive from `identity`. The keys of stored units derive from `key`, which leaves out the
-        protocol so that protocols share units. A series may come `prepared`, whatever the method's option `adjust`
-        says. Jobs that start together on one case share `preparing`, so that the first to need it does it for all.
+        """Random streams derive from `identity`. The keys of stored units derive from `key`. A series may come
+        `prepared`, whatever the method's option `adjust` says. Jobs that start together on one case share `preparing`,
+        so that the first to need it does it for all.
         """
         self._disguise, self._dispatcher, self._done = disguise, dispatcher, done
         self._key, self._priority, self._data = key, priority, disguise.data
@@ -59,7 +58,7 @@ class RunningJob:
             device = "cuda" if gains_from_gpu(method, disguise.data) else "cpu"
         by_unit = all(one.gpu_by_unit for one in with_used(method) if one.gpu_share)
         self._gpu_device, self._usual_device = device, "cpu" if by_unit else device
-        kinds = adjustment_of(method)
+        handle, kinds = Handle.of(method), adjustment_of(method)
         self._common: dict[str, Any] = {
             "component": handle,
             "identity": identity,

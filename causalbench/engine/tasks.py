@@ -136,9 +136,8 @@ class Advance(_MethodTask):
             return self._predict(build, data, self.supervision)
         context = self._context(data, Purpose.CONCLUDE)
         result = method.combine(own, stages, context) if stages else method.run(own, context)
-        if self.prepared:
-            return data.noted_in(returns.checked_result(result, data.series))
-        return returns.checked_result(result, data)
+        result = returns.checked_result(result, method.kind, len((data.series if self.prepared else data).names))
+        return data.noted_in(result) if self.prepared else result
 
     def _predict(self, build: Callable[[], Any], pairs: Pairs, supervision: Supervision) -> Directions:
         scores = np.zeros(len(pairs))
@@ -151,7 +150,7 @@ class Advance(_MethodTask):
             fresh: PairLearner = build()
             context = self._context(pairs, Purpose.CONCLUDE, number)
             answer = fresh.predict(self._own_copy(pairs, fresh), fold, stages, context)
-            answers.append(answer := returns.checked_directions(answer, len(asked)))
+            answers.append(answer := returns.checked_result(answer, pairs.kind, len(asked)))
             scores[asked] = answer.scores
             chances = {name: values for name, values in chances.items() if getattr(answer, name) is not None}
             for name, values in chances.items():

@@ -1,9 +1,8 @@
 """What methods, data sets and transforms have in common: a name, typed options and requirements."""
 
-import contextlib
 import copy
 import importlib.util
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, TypeVar
 
 import pydantic
@@ -53,6 +52,8 @@ class Component:
         pass
 
     options: Any
+    _place: int | None = None
+    """If it was made from an object that the user gave: that object's place in the catalog."""
 
     def __init__(self, /, **options: Any) -> None:
         try:
@@ -93,34 +94,24 @@ def given_options(component: Component) -> dict[str, Any]:
 Built = TypeVar("Built", bound=Component)
 
 
-def build(kind: type[Built], options: Mapping[str, Any], name: str = "") -> Built:
-    """An instance whose options can be sent to a worker. A fault in the plugin's own code is reported by name."""
-    with _setting_up(name or kind.name):
-        component = kind(**options)
-        component.options.model_dump(mode="json")
-    if name:
-        vars(component)["name"] = name
-    return component
+def build(source: type[Built] | Built, options: Mapping[str, Any], name: str = "") -> Built:
+    """An instance of a class, or a copy of a user's instance with all its attributes, that has these options.
 
-
-def copied(instance: Built, overrides: Mapping[str, Any], name: str) -> Built:
-    """A copy of a user's instance, with all its attributes and these options changed."""
-    with _setting_up(name):
-        component = copy.deepcopy(instance)
-        vars(component)["name"] = name
-        # A dataclass, or a class with its own __init__, may never have set any options.
-        if overrides or not hasattr(component, "options"):
-            options = given_options(component) if hasattr(component, "options") else {}
-            Component.__init__(component, **{**options, **overrides})
-        component.options.model_dump(mode="json")
-    return component
-
-
-@contextlib.contextmanager
-def _setting_up(name: str) -> Iterator[None]:
+    The options can be sent to a worker. A fault in the plugin's own code is reported by name.
+    """
+    name = name or source.name
     try:
-        yield
+        component = source(**options) if isinstance(source, type) else copy.deepcopy(source)
+        if getattr(component, "name", None) != name:
+            vars(component)["name"] = name
+        if not isinstance(source, type):
+            # A dataclass, or a class with its own __init__, may never have set any options.
+            own = given_options(component) if hasattr(component, "options") else {}
+            if not hasattr(component, "options") or {**own, **options} != own:
+                Component.__init__(component, **{**own, **options})
+        component.options.model_dump(mode="json")
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"{name} cannot be set up from its options: {locate(error)}") from error
+    return component

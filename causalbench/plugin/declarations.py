@@ -14,12 +14,6 @@ from causalbench.plugin.spec import THEN
 from causalbench.plugin.transform import NO_TRANSFORM, Transform
 
 
-def require_sound(registered: Any, what: str, base: type) -> None:
-    if not (isinstance(registered, type) and issubclass(registered, base)):
-        raise InputError(f"{registered!r} is not a {what} class; return classes, not instances")
-    require_declared(registered, getattr(registered, "name", None))
-
-
 def require_declared(kind: type, name: Any) -> None:
     for need in _unmet_needs(kind, name):
         raise InputError(f"{kind.__name__} needs {need}")

@@ -10,13 +10,13 @@ from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.dataset import Dataset, GivenCase
 from causalbench.plugin.method import Method
 from causalbench.registry.benchmarks import MAX_BUDGET, Benchmark, Tuning
+from causalbench.registry.entries import cases_of
 from causalbench.registry.jobs import (
     DEFAULT_METRICS,
     Job,
     Plan,
     Request,
     SeededCase,
-    cases_of,
     checked_seed,
     require_few,
     spec_text,

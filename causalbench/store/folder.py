@@ -105,10 +105,6 @@ class Store:
     def put_row(self, row: Row, shelf: str = "rows") -> None:
         _write_json(self._shelves[shelf] / f"{digest(row.identity)}.json", vars(row))
 
-    def put_trial(self, row: Row) -> None:
-        """The row of a job on a development case, which stays out of results and reports."""
-        self.put_row(row, "trials")
-
     def put_benchmark(self, info: BenchmarkInfo, asked: Iterable[tuple[str, ...]] = ()) -> None:
         """`asked` are the cases of this run. Asking for a retired one brings it back."""
         if earlier := self.benchmarks().get(info.name):
@@ -127,6 +123,7 @@ class Store:
         return sorted(filter(None, found), key=lambda row: (row.benchmark, row.position, row.identity))
 
     def trials(self) -> list[Row]:
+        """The rows of jobs on development cases, which stay out of results and reports."""
         return self.rows("trials")
 
     def require_room_for_trials(self) -> None:

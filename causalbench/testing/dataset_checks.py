@@ -8,7 +8,7 @@ from causalbench.data.case import Case
 from causalbench.engine.tasks import Load
 from causalbench.engine.worker import attempt
 from causalbench.errors import describe
-from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.catalog import Catalog, Handle
 from causalbench.plugin.component import given_options
 from causalbench.plugin.dataset import Dataset
 from causalbench.plugin.downloads import fetch, files_of
@@ -30,7 +30,7 @@ class Loader:
             raise CheckFailed(
                 describe(error), "give each cb.Download a relative path, a lasting URL and the file's SHA-256"
             ) from None
-        handle = catalog.handle(catalog.component(dataset.noun, type(dataset), given_options(dataset)))
+        handle = Handle.of(catalog.component(dataset.noun, type(dataset), given_options(dataset)))
         outcome = attempt(Load(handle, seed, files), None, catalog)
         if outcome.status != "ok":
             data = "cb.Series" if dataset.kind == "series" else "cb.Pairs"

@@ -5,7 +5,7 @@ from unittest import SkipTest
 from causalbench.data.case import Case
 from causalbench.engine.tasks import Alter
 from causalbench.engine.worker import attempt
-from causalbench.plugin.catalog import Catalog
+from causalbench.plugin.catalog import Catalog, Handle
 from causalbench.plugin.component import given_options
 from causalbench.plugin.transform import Transform
 from causalbench.store.codec import case_key
@@ -15,7 +15,7 @@ from causalbench.testing.examples import known_series
 
 def _applied(transform: Transform) -> Case:
     catalog = Catalog()
-    handle = catalog.handle(catalog.component(transform.noun, type(transform), given_options(transform)))
+    handle = Handle.of(catalog.component(transform.noun, type(transform), given_options(transform)))
     outcome = attempt(Alter(handle, identity="0", position=0), known_series(), catalog)
     if outcome.status != "ok":
         raise CheckFailed(f"on a small, clean example: {outcome.reason}", "return case.replace(data=...) from `apply`")

@@ -17,7 +17,7 @@ from causalbench.cli.doctor import doctor
 from causalbench.engine import dispatcher, solve
 from causalbench.engine.cluster import loopback_settings, private_home
 from causalbench.engine.executor import InProcess
-from causalbench.engine.placement import Placement, open_executor
+from causalbench.engine.placement import Placement, open_dispatcher
 from causalbench.plugin.catalog import load_catalog
 
 NODE = {"num_cpus": 1, "num_gpus": 4, "object_store_memory": 80 * 2**20, "node_ip_address": "127.0.0.1"}
@@ -96,14 +96,14 @@ def test_one_job_uses_every_card_evenly_and_exclusive_cards_lose_no_unit(address
     )
 
     def finish(executor, spec, case):
-        monkeypatch.setattr(
-            solve, "open_executor", lambda *_, **__: contextlib.nullcontext((executor, lambda _: "cuda"))
-        )
+        opened = contextlib.nullcontext((dispatcher.Dispatcher(executor, None), lambda _: "cuda"))
+        monkeypatch.setattr(solve, "open_dispatcher", lambda *_, **__: opened)
         return solve.solve(case, catalog.method(spec), catalog, protocol="pair-out")
 
     # One pool serves all three, because its actors take seconds to start.
     methods = [catalog.method(spec) for spec in ("noted-ciln", "noted-mosaic", "exclusive:trace=x")]
-    with open_executor(Placement(address=address), catalog, methods, ray_by_default=True) as (pool, _):
+    with open_dispatcher(Placement(address=address), catalog, methods, ray_by_default=True) as (opened, _):
+        pool = opened.executor
         for name, case in {"noted-ciln": series, "noted-mosaic": pairs}.items():
             (trace := tmp_path / name).mkdir()
             spread = finish(pool, f"{name}:trace={trace}", case)
@@ -171,7 +171,7 @@ def test_only_methods_that_use_torch_avoid_gpus_that_it_cannot_use(address, toys
     methods = [catalog.method("ciln"), catalog.method("gpu-observer")]
     with (
         pytest.warns(UserWarning, match=r"GPU of the node 10\.0\.0\.2 \(too old\)"),
-        open_executor(Placement(address=address), catalog, methods, ray_by_default=True) as (_, device_of),
+        open_dispatcher(Placement(address=address), catalog, methods, ray_by_default=True) as (_, device_of),
     ):
         assert list(map(device_of, methods)) == ["cpu", "auto"]
 
@@ -249,7 +249,7 @@ def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, addre
 
     def opened(method):
         where = Placement(address=address, device="cpu")
-        return open_executor(where, catalog, [catalog.method(method)], ray_by_default=True)
+        return open_dispatcher(where, catalog, [catalog.method(method)], ray_by_default=True)
 
     def settle(executor, waiting, until):
         deadline = time.monotonic() + 120
@@ -260,7 +260,8 @@ def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, addre
             time.sleep(0.02)
 
     cluster.kill_second()
-    with opened("staged") as (executor, _):
+    with opened("staged") as (staged, _):
+        executor = staged.executor
         settle(executor, 0, lambda: executor.capacity("cpu") == 1)
         cluster.add()
         settle(executor, 0, lambda: executor.capacity("cpu") == 2)
@@ -269,7 +270,7 @@ def test_the_pool_grows_shrinks_and_gives_up_on_an_endless_import(cluster, addre
         settle(executor, 0, lambda: not executor._slots)
         monkeypatch.setattr(pool, "IMPORT_SECONDS", 1)
         with opened("stuck") as (stuck, _), pytest.raises(cb.InputError, match=r"importing the plugins .*stuck\.py"):
-            settle(stuck, 1, lambda: False)
+            settle(stuck.executor, 1, lambda: False)
 
 
 def test_losing_the_head_ends_the_run_with_its_tables_and_advice(cluster, held):

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from causalbench.engine import on_demand
+from causalbench.engine import dispatcher as dispatching
 from causalbench.engine.dispatcher import Dispatcher
 from causalbench.engine.executor import InProcess, Ticket
 from causalbench.engine.tasks import Work
@@ -23,9 +23,9 @@ class Timed(InProcess):
 
 @pytest.mark.parametrize(("device", "seconds", "moved"), [("cpu", 1, 0), ("cpu", 20, 8), ("cuda", 1, 10)])
 def test_only_long_work_and_gpu_units_move_to_a_pool_unasked(monkeypatch, device, seconds, moved):
-    monkeypatch.setattr(on_demand, "usable_cores", lambda: 4)
+    monkeypatch.setattr(dispatching, "usable_cores", lambda: 4)
     here, pool = Timed(seconds), Timed(seconds)
-    dispatcher = Dispatcher(on_demand.PoolOnDemand(here, lambda: pool, at_once=False), store=None)
+    dispatcher = Dispatcher(here, None, lambda: pool)
     for index in range(10):
         task = Work(None, "0", device, stage=0, index=index, unit=Unit())
         dispatcher.submit(Ticket(task, None, device, lambda outcome: None), 0)

@@ -5,7 +5,8 @@ import pytest
 import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
 from causalbench.registry.benchmarks import load_benchmarks
-from causalbench.registry.jobs import Request, make_plan, spec_text
+from causalbench.registry.jobs import Request, spec_text
+from causalbench.registry.plan import make_plan
 from causalbench.report.contents import Contents
 from causalbench.report.results import Results
 from causalbench.store.folder import Store

@@ -2,8 +2,7 @@
 
 import pytest
 
-from causalbench.plugin import catalog as catalog_module
-from causalbench.plugin import fingerprint
+from causalbench.plugin import fingerprint, plugins
 from causalbench.plugin.catalog import Catalog
 
 
@@ -15,11 +14,11 @@ def stale_after(catalog, monkeypatch):
         def edited(read):
             return lambda *package: {name: text + line * name.endswith(file) for name, text in read(*package).items()}
 
-        before = {kind: catalog.fingerprint(kind) for kind in catalog.components}
-        monkeypatch.setattr(catalog_module, "package_files", edited(fingerprint.package_files))
+        before = {kind: catalog.class_fingerprint(kind) for kind in catalog.components}
+        monkeypatch.setattr(plugins, "package_files", edited(fingerprint.package_files))
         monkeypatch.setattr(fingerprint, "toolkit_files", edited(fingerprint.toolkit_files))
         after = Catalog()
-        return {kind.name for kind, old in before.items() if after.fingerprint(kind) != old}
+        return {kind.name for kind, old in before.items() if after.class_fingerprint(kind) != old}
 
     return edit
 

@@ -5,7 +5,8 @@ import pytest
 import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
 from causalbench.registry.benchmarks import load_benchmarks, read_registry
-from causalbench.registry.jobs import Request, make_plan, options_text
+from causalbench.registry.jobs import Request, options_text
+from causalbench.registry.plan import make_plan
 from causalbench.report import ranks
 from causalbench.report.board import make_boards
 from causalbench.report.results import Results

@@ -2,8 +2,9 @@ from unittest import SkipTest
 
 import pytest
 
-from causalbench.plugin.catalog import DISTRIBUTION, Catalog
+from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.downloads import local_path
+from causalbench.plugin.plugins import DISTRIBUTION
 from causalbench.testing import checks_for
 
 # Less training and less data than the defaults, for the slow ones.

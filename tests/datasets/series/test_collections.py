@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from causalbench.registry.jobs import downloads_of
+from causalbench.registry.entries import downloads_of
 
 FILES = {
     "causalrivers-flood": 1,

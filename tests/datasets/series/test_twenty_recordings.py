@@ -11,7 +11,7 @@ import rdata
 
 import causalbench as cb
 from causalbench.plugin.downloads import fetch, files_of
-from causalbench.registry.jobs import downloads_of
+from causalbench.registry.entries import downloads_of
 from causalbench.store.codec import case_key
 from causalbench.userdata.readers.recording import read_recording
 from causalbench.userdata.readers.table import Dialect, Roles
