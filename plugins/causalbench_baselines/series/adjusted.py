@@ -2,8 +2,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import causalbench as cb
-
-Stages = Sequence[Sequence[cb.Part]]
+from causalbench_baselines.series.lagged import Stages
 
 
 class Adjusted(cb.SeriesMethod):

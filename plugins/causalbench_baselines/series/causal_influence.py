@@ -1,16 +1,14 @@
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import Field
 
 import causalbench as cb
-from causalbench_baselines.series.blocks import columns, spans
-from causalbench_baselines.series.neighbours import NeighbourOptions, draw_seed, jittered_windows, too_few_neighbours
+from causalbench_baselines.series.lagged import ByTargets
+from causalbench_baselines.series.neighbours import ByNeighbours, jittered_windows
 
 TARGETS_PER_UNIT = 32
 
 
-class CausalInfluence(cb.SeriesMethod):
+class CausalInfluence(ByNeighbours, ByTargets):
     """How far the distribution moves when an arrow is cut, in a fitted network.
 
     score[j, i] = KL(P(past, i) ‖ P(past, f_i(past with j replaced by an independent copy) + residual)), in nats
@@ -30,18 +28,12 @@ class CausalInfluence(cb.SeriesMethod):
     requires = ("numba", "torch")
     search_space = {"lags": (1, 2, 3, 5)}
 
-    class Options(NeighbourOptions):
+    class Options(ByNeighbours.Options):
         samples: int = Field(4000, ge=1000, le=50_000)
         """The most windows that the divergence is estimated on. The networks train on all of them."""
 
-    def decline(self, series: cb.Series) -> str | None:
-        return too_few_neighbours(series, self.options)
-
-    def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
-        if stages:
-            return []
-        seed = draw_seed(context)
-        return [cb.Unit({"targets": list(one), "seed": seed}) for one in spans(series.n_variables, TARGETS_PER_UNIT)]
+    def targets_per_unit(self, series: cb.Series) -> float:
+        return TARGETS_PER_UNIT
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
         from causalbench_baselines.series.cut_arrows import divergences, effects_of_cuts, fit_networks
@@ -53,6 +45,3 @@ class CausalInfluence(cb.SeriesMethod):
         sample = rng.permutation(len(past))[: self.options.samples]
         effects = effects_of_cuts(networks, past[sample], lags, rng)
         return {"scores": divergences(past[sample], present[sample], effects, self.options.neighbours)}
-
-    def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
-        return cb.Graph(columns(stages[0], "scores"), details={"lags": self.options.lags})

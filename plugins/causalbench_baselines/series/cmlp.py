@@ -1,16 +1,13 @@
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
-from causalbench_baselines.series.blocks import columns, spans
+from causalbench_baselines.series.lagged import ByTargets
 
 TARGETS_PER_UNIT = 20
 
 
-class ComponentwiseMLP(cb.SeriesMethod):
+class ComponentwiseMLP(ByTargets):
     """Neural Granger causality: one network a target, whose sources a group lasso removes.
 
     loss = mean (i - f_i(past))² + λ Σ_j ‖W_j‖ + ridge ‖output weights‖²,  W_j the first-layer weights of source j
@@ -29,9 +26,7 @@ class ComponentwiseMLP(cb.SeriesMethod):
     requires = ("torch",)
     search_space = {"lags": (1, 2, 3, 5), "ridge": (0.001, 0.01, 0.1)}
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(ByTargets.Options):
         hidden: int = Field(32, ge=1, le=1000)
         """ReLU units in the hidden layer."""
         ridge: float = Field(0.01, gt=0, le=1)
@@ -39,13 +34,8 @@ class ComponentwiseMLP(cb.SeriesMethod):
         steps: int = Field(1000, ge=100, le=1_000_000)
         """Gradient steps along the whole path."""
 
-    def decline(self, series: cb.Series) -> str | None:
-        return too_short(series, self.options.lags, 10)
-
-    def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
-        return (
-            [] if stages else [cb.Unit({"targets": list(one)}) for one in spans(series.n_variables, TARGETS_PER_UNIT)]
-        )
+    def targets_per_unit(self, series: cb.Series) -> float:
+        return TARGETS_PER_UNIT
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
         from causalbench_baselines.series.group_lasso import follow_path
@@ -55,7 +45,3 @@ class ComponentwiseMLP(cb.SeriesMethod):
         targets = present[:, slice(*unit.inputs["targets"])]
         areas, by_lag = follow_path(past, targets, options.hidden, options.ridge, options.steps, context.rng)
         return {"scores": areas.T, "lags": 1 + by_lag.argmax(axis=2).T}
-
-    def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
-        scores, lags = columns(stages[0], "scores"), columns(stages[0], "lags")
-        return cb.Graph(scores, lags=lags, details={"lags": self.options.lags})

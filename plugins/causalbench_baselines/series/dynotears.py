@@ -2,15 +2,14 @@ import numpy as np
 from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
 from causalbench_baselines.series.coefficients import by_lag, spreads, structural_graph
+from causalbench_baselines.series.lagged import Lagged
 
-FEWEST_WINDOWS = 10
 LARGEST_SPREAD = 1e6
 """Beyond it, the squared error in the data's units drowns the constraint even at its stiffest."""
 
 
-class Dynotears(cb.SeriesMethod):
+class Dynotears(Lagged):
     """A sparse linear autoregression whose same-step edges a smooth constraint keeps free of cycles.
 
     minimise ‖X - XW - YA‖² / 2n + λ_W ‖W‖₁ + λ_A ‖A‖₁  subject to  trace exp(W ∘ W) = columns
@@ -28,9 +27,7 @@ class Dynotears(cb.SeriesMethod):
     requires = ("scipy.optimize",)
     search_space = {"lags": (1, 2, 3, 5), "lagged_penalty": (0.01, 0.03, 0.1), "same_step_penalty": (0.03, 0.1)}
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(Lagged.Options):
         same_step_penalty: float = Field(0.1, ge=0)
         """λ_W."""
         lagged_penalty: float = Field(0.1, ge=0)
@@ -41,7 +38,7 @@ class Dynotears(cb.SeriesMethod):
         """Give every column variance 1 first."""
 
     def decline(self, series: cb.Series) -> str | None:
-        if reason := too_short(series, self.options.lags, FEWEST_WINDOWS):
+        if reason := super().decline(series):
             return reason
         if not self.options.standardize and (spread := spreads(series).max()) > LARGEST_SPREAD:
             return f"a column's standard deviation is {spread:.3g}, too large; rescale it or set standardize=true"

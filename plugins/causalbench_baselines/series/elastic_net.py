@@ -2,14 +2,14 @@ import numpy as np
 from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
+from causalbench_baselines.series.lagged import Lagged
 
 FOLDS = 5
 PATH = np.geomspace(1, 0.003, 24)
 """The penalties tried, as fractions of the least one that removes every input."""
 
 
-class ElasticNet(cb.SeriesMethod):
+class ElasticNet(Lagged):
     """Sparse linear autoregression, with each target's penalty chosen by cross-validation.
 
     b = argmin ‖y - Xb‖² / 2n + α (r ‖b‖₁ + (1 - r) ‖b‖² / 2), on standardised columns
@@ -26,15 +26,11 @@ class ElasticNet(cb.SeriesMethod):
     citation = "Zou and Hastie, Regularization and variable selection via the elastic net, JRSS B 67, 2005"
     requires = ("sklearn.linear_model",)
     search_space = {"lags": (1, 2, 3, 5), "l1_ratio": (0.1, 0.5, 0.9)}
+    fewest_windows = 2 * FOLDS
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(Lagged.Options):
         l1_ratio: float = Field(0.5, ge=0.01, le=0.99)
         """The share r of the penalty that is on absolute values."""
-
-    def decline(self, series: cb.Series) -> str | None:
-        return too_short(series, self.options.lags, lambda lags: 2 * FOLDS)
 
     def run(self, series: cb.Series, context: cb.Context) -> cb.Graph:
         from sklearn.linear_model import ElasticNetCV

@@ -5,12 +5,13 @@ from pydantic import Field
 
 import causalbench as cb
 from causalbench.toolkit.shortage import too_short
+from causalbench_baselines.series.lagged import Lagged
 
 MOST_FEATURES = 4000
 PENALTIES = np.geomspace(1e-7, 10, 25)
 
 
-class KernelGranger(cb.SeriesMethod):
+class KernelGranger(Lagged):
     """Nonlinear Granger causality from an additive kernel regression.
 
     risk = min over f of mean (i - Σ_j f_j(past of j))² + λ Σ_j ‖f_j‖²
@@ -35,9 +36,7 @@ class KernelGranger(cb.SeriesMethod):
     grouped = True
     search_space = {"lags": (1, 2, 3, 5), "width": (0.5, 1, 2)}
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(Lagged.Options):
         centres: int = Field(24, ge=1, le=1000)
         """Gaussian bumps for each variable."""
         width: float = Field(1.0, ge=0.01, le=100)
@@ -47,7 +46,7 @@ class KernelGranger(cb.SeriesMethod):
         features = series.n_variables * self.options.centres + series.n_columns * self.options.lags
         if features > MOST_FEATURES:
             return f"{features} features are more than {MOST_FEATURES}; use fewer centres, lags or variables"
-        return too_short(series, self.options.lags, lambda lags: max(self.options.centres, 10))
+        return too_short(series, self.options.lags, max(self.options.centres, self.fewest_windows))
 
     def run(self, series: cb.Series, context: cb.Context) -> cb.Graph:
         series, lags = series.standardized(), self.options.lags

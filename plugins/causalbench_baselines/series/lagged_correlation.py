@@ -1,11 +1,10 @@
 import numpy as np
-from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
+from causalbench_baselines.series.lagged import Lagged
 
 
-class LaggedCorrelation(cb.SeriesMethod):
+class LaggedCorrelation(Lagged):
     """Largest absolute correlation between a source's past and a target.
 
     score[j, i] = max over k of |corr(j at t - k, i at t)|
@@ -16,13 +15,7 @@ class LaggedCorrelation(cb.SeriesMethod):
 
     name = "lagged-correlation"
     search_space = {"lags": (1, 2, 3, 5)}
-
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
-
-    def decline(self, series: cb.Series) -> str | None:
-        return too_short(series, self.options.lags, 3)
+    fewest_windows = 3
 
     def run(self, series: cb.Series, context: cb.Context) -> cb.Graph:
         lags, variables = self.options.lags, series.n_variables

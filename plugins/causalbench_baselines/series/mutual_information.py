@@ -1,15 +1,13 @@
-from collections.abc import Sequence
-
 import numpy as np
 
 import causalbench as cb
-from causalbench_baselines.series.blocks import columns, spans
-from causalbench_baselines.series.neighbours import NeighbourOptions, draw_seed, jittered_windows, too_few_neighbours
+from causalbench_baselines.series.lagged import ByTargets
+from causalbench_baselines.series.neighbours import ByNeighbours, jittered_windows
 
 UNIT_SEARCHES = 3e6
 
 
-class MutualInformation(cb.SeriesMethod):
+class MutualInformation(ByNeighbours, ByTargets):
     """Mutual information between a source's past and a target, by nearest neighbours.
 
     score[j, i] = I(past of j; present of i) = ψ(k) + ψ(n) - mean of ψ(n_past + 1) + ψ(n_present + 1), in nats
@@ -27,18 +25,8 @@ class MutualInformation(cb.SeriesMethod):
     grouped = True
     search_space = {"lags": (1, 2, 3, 5), "neighbours": (3, 10, 30)}
 
-    class Options(NeighbourOptions):
-        pass
-
-    def decline(self, series: cb.Series) -> str | None:
-        return too_few_neighbours(series, self.options)
-
-    def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
-        if stages:
-            return []
-        seed, searches = draw_seed(context), series.n_variables * series.count_windows(self.options.lags)
-        blocks = spans(series.n_variables, UNIT_SEARCHES / searches)
-        return [cb.Unit({"targets": list(block), "seed": seed}) for block in blocks]
+    def targets_per_unit(self, series: cb.Series) -> float:
+        return UNIT_SEARCHES / (series.n_variables * series.count_windows(self.options.lags))
 
     def work(self, series: cb.Series, unit: cb.Unit, context: cb.Context) -> dict[str, np.ndarray]:
         from scipy.special import digamma
@@ -57,6 +45,3 @@ class MutualInformation(cb.SeriesMethod):
                     crowding = digamma(source_tree.count(radii)) + digamma(target_tree.count(radii))
                     scores[source, column] = digamma(neighbours) + digamma(len(radii)) - crowding.mean()
         return {"scores": scores}
-
-    def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
-        return cb.Graph(columns(stages[0], "scores"), details={"lags": self.options.lags})

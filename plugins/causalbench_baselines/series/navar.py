@@ -1,12 +1,10 @@
 from pydantic import Field
 
 import causalbench as cb
-from causalbench.toolkit.shortage import too_short
-
-FEWEST_WINDOWS = 10
+from causalbench_baselines.series.lagged import Lagged
 
 
-class Navar(cb.SeriesMethod):
+class Navar(Lagged):
     """Neural additive vector autoregression: one network a source, which adds a contribution to every target.
 
     c_t[j, i] = f_j(j at t - 1, ..., t - lags)[i],  prediction of i = b_i + Σ_j c_t[j, i]
@@ -41,9 +39,6 @@ class Navar(cb.SeriesMethod):
         """Adam's weight decay."""
         steps: int = Field(5000, ge=10, le=10_000_000)
         """Gradient steps."""
-
-    def decline(self, series: cb.Series) -> str | None:
-        return too_short(series, self.options.lags, FEWEST_WINDOWS)
 
     def run(self, series: cb.Series, context: cb.Context) -> cb.Graph:
         from causalbench_baselines.series.additive_networks import AdditiveNetworks

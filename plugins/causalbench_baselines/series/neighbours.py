@@ -5,24 +5,18 @@ from pydantic import Field
 
 import causalbench as cb
 from causalbench.toolkit.shortage import too_short
+from causalbench_baselines.series.lagged import Lagged
 
 JITTER = 1e-9
 
 
-class NeighbourOptions(cb.Options):
-    lags: int = Field(3, ge=1, le=1000)
-    """Steps of the past to use."""
-    neighbours: int = Field(3, ge=1, le=200)
-    """The k of the k-th nearest neighbour. More gives less variance and more bias."""
+class ByNeighbours(Lagged):
+    class Options(Lagged.Options):
+        neighbours: int = Field(3, ge=1, le=200)
+        """The k of the k-th nearest neighbour. More gives less variance and more bias."""
 
-
-def too_few_neighbours(series: cb.Series, options: NeighbourOptions) -> str | None:
-    return too_short(series, options.lags, lambda lags: 4 * (options.neighbours + 1))
-
-
-def draw_seed(context: cb.Context) -> int:
-    """A seed for all the units of a job, so that they jitter alike."""
-    return int(context.rng.integers(2**32))
+    def decline(self, series: cb.Series) -> str | None:
+        return too_short(series, self.options.lags, 4 * (self.options.neighbours + 1))
 
 
 def jittered_windows(series: cb.Series, lags: int, seed: int) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -5,15 +5,15 @@ from math import comb, log
 import numpy as np
 
 import causalbench as cb
-from causalbench_baselines.series.blocks import spans
-from causalbench_baselines.series.neighbours import NeighbourOptions, draw_seed, jittered_windows, too_few_neighbours
+from causalbench_baselines.series.lagged import Stages, draw_seed, spans
+from causalbench_baselines.series.neighbours import ByNeighbours, jittered_windows
 
 MOST_SWEPT = 300_000
 UNIT_COST = 2e10
 """Coordinates compared by one unit: some seconds of work."""
 
 
-class TransferEntropy(cb.SeriesMethod):
+class TransferEntropy(ByNeighbours):
     """Transfer entropy by nearest neighbours, conditioned on every other variable.
 
     score[j, i] = I(present of i; past of j | past of all but j), in nats
@@ -36,7 +36,7 @@ class TransferEntropy(cb.SeriesMethod):
     grouped = True
     search_space = {"lags": (1, 2, 3, 5), "neighbours": (3, 10, 30)}
 
-    class Options(NeighbourOptions):
+    class Options(ByNeighbours.Options):
         pairwise: bool = False
         """Condition on the target's own past only. Indirect paths and common causes then count as edges."""
 
@@ -49,9 +49,9 @@ class TransferEntropy(cb.SeriesMethod):
                 f"{windows} windows are more than the {MOST_SWEPT} that it takes in this many dimensions; "
                 "use fewer rows, fewer lags or pairwise=true"
             )
-        return too_few_neighbours(series, self.options)
+        return super().decline(series)
 
-    def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
+    def split(self, series: cb.Series, stages: Stages, context: cb.Context) -> list[cb.Unit]:
         if stages:
             return []
         windows, widths = series.count_windows(self.options.lags), self._widest(series)
@@ -80,7 +80,7 @@ class TransferEntropy(cb.SeriesMethod):
             share[np.ix_(group, group)] = sums / windows
         return {"share": share}
 
-    def combine(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> cb.Graph:
+    def combine(self, series: cb.Series, stages: Stages, context: cb.Context) -> cb.Graph:
         return cb.Graph(sum(part.outputs["share"] for part in stages[0]), details={"lags": self.options.lags})
 
     def _widest(self, series: cb.Series) -> Sequence[int]:

@@ -1,12 +1,12 @@
 import numpy as np
-from pydantic import Field
 
 import causalbench as cb
 from causalbench.toolkit.shortage import too_short
 from causalbench_baselines.series.coefficients import by_lag, in_own_units, lagged_graph
+from causalbench_baselines.series.lagged import Lagged
 
 
-class VarCoefficients(cb.SeriesMethod):
+class VarCoefficients(Lagged):
     """The largest coefficient of a least-squares vector autoregression.
 
     x_i(t) = c_i + Σ_j Σ_k A[j, i, k] x_j(t - k) + noise,  score[j, i] = max over k of |A[j, i, k]|
@@ -23,9 +23,7 @@ class VarCoefficients(cb.SeriesMethod):
     requires = ("scipy.linalg",)
     search_space = {"lags": (1, 2, 3, 5), "standardize": (False, True), "signed": (False, True)}
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(Lagged.Options):
         signed: bool = False
         """Rank by the coefficient itself, for systems whose causes only raise their effects."""
         standardize: bool = False

@@ -1,12 +1,12 @@
 import numpy as np
-from pydantic import Field
 
 import causalbench as cb
 from causalbench.toolkit.shortage import too_short
 from causalbench_baselines.series.coefficients import by_lag, in_own_units, structural_graph
+from causalbench_baselines.series.lagged import Lagged
 
 
-class VarLingam(cb.SeriesMethod):
+class VarLingam(Lagged):
     """A linear autoregression with same-step edges, which the noise's departure from a Gaussian orients.
 
     x(t) = B_0 x(t) + Σ_k B_k x(t - k) + e(t),  score[j, i] = max over k ≥ 0 of |B_k[j, i]|
@@ -27,9 +27,7 @@ class VarLingam(cb.SeriesMethod):
     requires = ("scipy.linalg", "sklearn.linear_model")
     search_space = {"lags": (1, 2, 3, 5), "prune": (True, False)}
 
-    class Options(cb.Options):
-        lags: int = Field(3, ge=1, le=1000)
-        """Steps of the past to use."""
+    class Options(Lagged.Options):
         prune: bool = True
         """Select edges, and score the rest 0. Without it every edge is ranked by least squares and none is selected."""
         standardize: bool = True
