@@ -1,6 +1,5 @@
 """The flood set of the CausalRivers benchmark."""
 
-import copy
 import hashlib
 import io
 from collections.abc import Mapping
@@ -89,37 +88,25 @@ class CausalRiversFlood(cb.SeriesDataset):
     def load(self, seed: int, files: Mapping[str, bytes]) -> cb.Case:
         gauges = subgraphs()[seed % len(subgraphs())] if self.seeded else sorted({*np.ravel(EDGES).tolist()})
         names = [str(gauge) for gauge in gauges]
-        series = _readings(files[FILE.path], self.options.minutes).series(names)
+        times, readings = _readings(files[FILE.path], self.options.minutes)
+        values = np.column_stack([readings[name] for name in names])
+        started = ~np.isnan(values).any(axis=1)
+        series = cb.Series(values[started], names, calendar=calendar_of(times[started]))
         inside = [(str(cause), str(effect)) for cause, effect in EDGES if cause in gauges and effect in gauges]
         truth = truth_matrix(inside, names)
         series = series.standardized() if self.options.standardize else series
         return cb.Case(series, truth, signs=on_edges(truth, 1))
 
 
-class _Readings:
-    """The steps' times and each gauge's values, which are missing only before the gauge starts."""
-
-    def __init__(self, times: np.ndarray, values: dict[str, np.ndarray]) -> None:
-        self._values = values
-        self._starts = {name: int(np.isnan(column).sum()) for name, column in values.items()}
-        self._calendars = {start: calendar_of(times[start:]) for start in set(self._starts.values())}
-
-    def series(self, names: list[str]) -> cb.Series:
-        """From the step at which all these gauges have started."""
-        start = max(self._starts[name] for name in names)
-        values = np.column_stack([self._values[name][start:] for name in names])
-        return cb.Series(values, names, calendar=copy.deepcopy(self._calendars[start]))
-
-
 @lru_cache(maxsize=1)
-def _readings(content: bytes, minutes: int) -> _Readings:
-    """Kept, since thousands of subgraphs share them."""
+def _readings(content: bytes, minutes: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The times, and each gauge's values, missing only before it starts. Thousands of subgraphs share them."""
     cells = np.loadtxt(io.BytesIO(content), dtype=object, delimiter=",", encoding="ascii")
     names, times = cells[0, 1:].tolist(), cells[1:, 0].astype("datetime64[s]")
     values = np.where(cells[1:, 1:] == "", np.nan, cells[1:, 1:]).astype(float)
     if minutes > RECORDED_MINUTES:
         times, values = _averaged(times, values, minutes)
-    return _Readings(times, dict(zip(names, map(_filled, values.T), strict=True)))
+    return times, dict(zip(names, map(_filled, values.T), strict=True))
 
 
 def _averaged(times: np.ndarray, values: np.ndarray, minutes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -63,7 +63,11 @@ class Files(cb.SeriesDataset):
         date_format: str | None = None
         """Such as %d/%m/%Y."""
         missing: str | list[str] = []
-        """More spellings of missing, such as -999."""
+        """More spellings of missing, such as -1."""
+        keep: float | list[float] = []
+        """Values such as -999 that are data, and no codes for missing."""
+        step: str | None = None
+        """The step for a log or a list of events, such as 5min or 0.5."""
         sheet: str | None = None
         """The sheet of a workbook, or array of an .npz, .mat or .nc."""
         axes: str | None = None

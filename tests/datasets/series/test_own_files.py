@@ -102,3 +102,11 @@ def test_bad_input_stops_the_run_before_any_work(save, run_toys, tmp_path, optio
     with pytest.raises(cb.InputError, match=words):
         run_toys("granger", ["ring", f"files:{options}"])
     assert not (tmp_path / "out").exists()
+
+
+def test_a_code_for_missing_is_data_if_it_is_kept(catalog, tmp_path):
+    values = np.random.default_rng(0).normal(size=(200, 2))
+    values[10::20, 0] = -999
+    pd.DataFrame(values, columns=["a", "b"]).to_csv(tmp_path / "log.csv", index=False)
+    kept = catalog.dataset(f"files:path={tmp_path / 'log.csv'},keep=-999").load(0, {})
+    np.testing.assert_allclose(kept.data.values, values)

@@ -53,11 +53,11 @@ class Recordings(cb.SeriesDataset):
     def load(self, seed: int, files: Mapping[str, bytes]) -> cb.Case:
         import pandas as pd
 
-        from causalbench_datasets.series.recordings.recipes import RECIPES
+        from causalbench_datasets.series.recordings import recipes
 
         name = self.options.recording
         if (text := files.get(self._table_path)) is None:
-            made = RECIPES[name](*(io.BytesIO(files[download.path]) for download in self.downloads()))
+            made = getattr(recipes, name)(*(io.BytesIO(files[download.path]) for download in self.downloads()))
             text = made.to_csv(index=False, float_format=_NUMBERS).encode()
         table = pd.read_csv(io.BytesIO(text))
         time, trial = (column if column in table else None for column in ("time", "trial"))

@@ -1,11 +1,10 @@
 """How each recording's files become a table, with a column `time` if it has dates and `trial` if it has several.
 
-A recipe takes the files in the order of sources.toml.
+A recipe has its recording's name, and takes the files in the order of sources.toml.
 """
 
 import io
 import tarfile
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,12 @@ from rdata import conversion, read_rda
 
 MOST_ROWS = 5000
 """Longer recordings keep their start, so that slow methods finish."""
-RECIPES: dict[str, Callable[..., pd.DataFrame]] = {}
 
 # The recipes need only the numbers inside objects of these classes.
 _PLAIN_R_CLASSES = (
     *("ts", "Date", "POSIXct", "interval", "vctrs_list_of"),
     *("ExpressionSet", "AnnotatedDataFrame", "MIAME", "Versions"),
 )
-
-
-def _recipe(function: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
-    RECIPES[function.__name__] = function
-    return function
 
 
 def _r_object(file: io.BytesIO) -> Any:
@@ -49,7 +42,6 @@ def _take(table: pd.DataFrame, times: Any = None, /, **columns: str | int) -> pd
     return taken.head(MOST_ROWS)
 
 
-@_recipe
 def alarms_18v_wireless(archive: io.BytesIO) -> pd.DataFrame:
     """Each type's alarms in each hour from the first, over all devices."""
     with tarfile.open(fileobj=archive) as members:
@@ -59,7 +51,6 @@ def alarms_18v_wireless(archive: io.BytesIO) -> pd.DataFrame:
     return counts.reindex(range(MOST_ROWS), fill_value=0).add_prefix("alarm_")
 
 
-@_recipe
 def bike_rentals(file: io.BytesIO) -> pd.DataFrame:
     """Hours that the source lacks stay empty. The weather runs from 1, clear, to 4, heavy rain or snow."""
     rentals = _r_object(file)
@@ -77,7 +68,6 @@ def bike_rentals(file: io.BytesIO) -> pd.DataFrame:
     )
 
 
-@_recipe
 def chicago_mortality(file: io.BytesIO) -> pd.DataFrame:
     """The file only counts days. The study that it comes from begins with 1987."""
     city = _r_object(file)
@@ -85,7 +75,6 @@ def chicago_mortality(file: io.BytesIO) -> pd.DataFrame:
     return _take(city, days, deaths="death", pm10="pm10median", ozone="o3median", so2="so2median", temperature="tmpd")
 
 
-@_recipe
 def covid_italy(file: io.BytesIO) -> pd.DataFrame:
     """Tests and deaths are published as running totals."""
     reports = pd.read_csv(file)
@@ -102,24 +91,20 @@ def covid_italy(file: io.BytesIO) -> pd.DataFrame:
     )
 
 
-@_recipe
 def daisy_glass_furnace(file: io.BytesIO) -> pd.DataFrame:
     sensors = {f"temperature_{number}": 4 + number for number in range(1, 7)}
     return _take(_fields(file), heating_1=2, cooling=3, heating_2=4, **sensors)
 
 
-@_recipe
 def daisy_heating_plate(file: io.BytesIO) -> pd.DataFrame:
     return _take(_fields(file), lamp_voltage=2, plate_temperature=3)
 
 
-@_recipe
 def daisy_winding(file: io.BytesIO) -> pd.DataFrame:
     speeds = {f"speed_{reel}": reel for reel in (1, 2, 3)}
     return _take(_fields(file), **speeds, current_setpoint_1=4, current_setpoint_3=5, tension_1=6, tension_3=7)
 
 
-@_recipe
 def flux_tower_tharandt(file: io.BytesIO) -> pd.DataFrame:
     tower = _r_object(file)
     return _take(
@@ -136,12 +121,10 @@ def flux_tower_tharandt(file: io.BytesIO) -> pd.DataFrame:
     )
 
 
-@_recipe
 def gas_furnace(file: io.BytesIO) -> pd.DataFrame:
     return _take(pd.read_csv(file), gas_rate="InputGasRate", co2="CO2")
 
 
-@_recipe
 def groundwater_three_wells(*files: io.BytesIO) -> pd.DataFrame:
     """From the first day on which all three wells have a record."""
     days = pd.date_range("2002-05-01", periods=MOST_ROWS)
@@ -153,7 +136,6 @@ def groundwater_three_wells(*files: io.BytesIO) -> pd.DataFrame:
     return pd.concat([pd.DataFrame({"time": days}), *wells], axis=1)
 
 
-@_recipe
 def indoor_outdoor_temperature(file: io.BytesIO) -> pd.DataFrame:
     house = _fields(file, skiprows=1)
     return _take(
@@ -169,7 +151,6 @@ def indoor_outdoor_temperature(file: io.BytesIO) -> pd.DataFrame:
     )
 
 
-@_recipe
 def irma_yeast(*files: io.BytesIO) -> pd.DataFrame:
     """Trial 1 switches the network on, and trial 2 off."""
     genes = [_r_object(file).assayData["exprs"].to_pandas() for file in files]
@@ -177,13 +158,11 @@ def irma_yeast(*files: io.BytesIO) -> pd.DataFrame:
     return pd.concat(trials, keys=[1, 2], names=["trial"]).reset_index("trial")
 
 
-@_recipe
 def lake_shasta(file: io.BytesIO) -> pd.DataFrame:
     weather = {"temperature": "Temp", "dew_point": "DewPt", "cloud_cover": "CldCvr", "wind": "WndSpd"}
     return _take(_r_object(file), **weather, precipitation="Precip", inflow="Inflow")
 
 
-@_recipe
 def office_occupancy(file: io.BytesIO) -> pd.DataFrame:
     """Every fifth minute, since a room's air takes tens of minutes to change."""
     room = pd.read_csv(file).iloc[::5]
@@ -191,7 +170,6 @@ def office_occupancy(file: io.BytesIO) -> pd.DataFrame:
     return _take(room, pd.to_datetime(room["date"]).dt.round("min"), **columns)
 
 
-@_recipe
 def quadrotor_flight(file: io.BytesIO) -> pd.DataFrame:
     return _take(
         pd.read_csv(file),
@@ -209,7 +187,6 @@ def quadrotor_flight(file: io.BytesIO) -> pd.DataFrame:
     )
 
 
-@_recipe
 def severn_gauges(file: io.BytesIO) -> pd.DataFrame:
     """Discharge in mm a day. All gauges have the same days."""
     basins = _r_object(file)["BasinsObs"]
@@ -219,13 +196,11 @@ def severn_gauges(file: io.BytesIO) -> pd.DataFrame:
     return _take(flows, pd.to_datetime(flows.index, unit="s"), **gauges)
 
 
-@_recipe
 def soi_recruitment(index: io.BytesIO, fish: io.BytesIO) -> pd.DataFrame:
     table = pd.DataFrame({"soi": _r_object(index), "rec": _r_object(fish)})
     return _take(table, pd.date_range("1950-01-01", periods=len(table), freq="MS"), soi="soi", recruitment="rec")
 
 
-@_recipe
 def solar_wind(file: io.BytesIO) -> pd.DataFrame:
     """The first three fields are the year, its day and the hour. Each field marks a gap with nines of its own."""
     gaps = {16: 999.9, 17: 999.9, 24: 999.9, 25: 9999, 41: 99999, 42: 9999}
@@ -234,7 +209,6 @@ def solar_wind(file: io.BytesIO) -> pd.DataFrame:
     return _take(omni, times, imf_by=16, imf_bz=17, density=24, speed=25, dst=41, ae=42)
 
 
-@_recipe
 def veilleux_predator_prey(file: io.BytesIO) -> pd.DataFrame:
     """Two separate cultures side by side, for the 32 days that the shorter one ran."""
     text, cultures = file.read().decode("ascii"), []
@@ -244,7 +218,6 @@ def veilleux_predator_prey(file: io.BytesIO) -> pd.DataFrame:
     return pd.concat(cultures, axis=1)
 
 
-@_recipe
 def victoria_electricity(file: io.BytesIO) -> pd.DataFrame:
     """Every second half hour, so that the rows reach from summer into winter. Times are in UTC."""
     grid = _r_object(file).iloc[::2]
