@@ -2,11 +2,14 @@ import os
 import runpy
 import subprocess
 import sys
+import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import causalbench as cb
+from causalbench.cli.main import main
 from causalbench.plugin.catalog import Catalog
 from causalbench.plugin.downloads import fetch, files_of, local_path
 from causalbench.store.folder import Store
@@ -93,6 +96,20 @@ def command(tmp_path):
     def run(*arguments, **options):
         words = [sys.executable, "-m", "causalbench", *map(str, arguments)]
         return subprocess.run(words, capture_output=True, text=True, cwd=tmp_path, timeout=300, check=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def command_here(tmp_path, monkeypatch, capfd):
+    """As `command`, in this process, which saves a second of imports."""
+
+    def run(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["causalbench", *map(str, arguments)])
+        with patch("signal.signal"), warnings.catch_warnings(), pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, *capfd.readouterr())
 
     return run
 

@@ -23,11 +23,11 @@ def test_looking_things_up_imports_nothing_heavy(imports, arguments, shown):
     assert not HEAVY & modules
 
 
-def test_info_shows_a_data_sets_own_seeds(command, tmp_path):
+def test_info_shows_a_data_sets_own_seeds(command_here, tmp_path):
     (tmp_path / "own.toml").write_text(
         '[benchmarks.mine]\ndatasets=[{name="var", seeds={count=9}}]\nmethods=["random"]'
     )
-    assert "var, with its own seeds 0 to 8" in command("info", "mine", "--registry=own.toml").stdout
+    assert "var, with its own seeds 0 to 8" in command_here("info", "mine", "--registry=own.toml").stdout
 
 
 def test_a_cached_rerun_and_a_dry_run_start_no_workers_and_draw_nothing(imports, toys):
@@ -46,19 +46,19 @@ def test_a_cached_rerun_and_a_dry_run_start_no_workers_and_draw_nothing(imports,
 
 
 @pytest.mark.parametrize("arguments", ["run quik", "run --plugin nowhere.py", "info grainger"])
-def test_bad_input_is_one_line_and_exit_code_2(command, tmp_path, arguments):
-    ended = command(*arguments.split())
+def test_bad_input_is_one_line_and_exit_code_2(command_here, tmp_path, arguments):
+    ended = command_here(*arguments.split())
     assert (ended.returncode, ended.stdout, len(ended.stderr.splitlines())) == (2, "", 1)
     assert not list(tmp_path.iterdir())
 
 
-def test_fetch_and_doctor_see_the_data(command, data_folder):
-    environment = os.environ | {"CAUSALBENCH_DATA": str(data_folder)}
-    assert "rat-eeg: verified 2 files" in command("fetch", "rat-eeg", env=environment).stdout
-    assert "rat-eeg: 2 of 2 files" in command("doctor", env=environment).stdout
+def test_fetch_and_doctor_see_the_data(command_here, data_folder, monkeypatch):
+    monkeypatch.setenv("CAUSALBENCH_DATA", str(data_folder))
+    assert "rat-eeg: verified 2 files" in command_here("fetch", "rat-eeg").stdout
+    assert "rat-eeg: 2 of 2 files" in command_here("doctor").stdout
 
 
-def test_fetch_goes_on_past_a_data_set_that_it_cannot_get(command, tmp_path):
+def test_fetch_goes_on_past_a_data_set_that_it_cannot_get(command_here, tmp_path, monkeypatch):
     (tmp_path / "kept.txt").write_bytes(b"")
     (tmp_path / "edited.txt").write_bytes(b"edited")
     (tmp_path / "stored.py").write_text(
@@ -67,7 +67,8 @@ def test_fetch_goes_on_past_a_data_set_that_it_cannot_get(command, tmp_path):
         " def downloads(self): return [cb.Download(self.options.file, '', hashlib.sha256().hexdigest().upper())]\n"
         "@cb.hookimpl\ndef causalbench_datasets(): return [Stored]\n"
     )
+    monkeypatch.setenv("CAUSALBENCH_DATA", str(tmp_path))
     specs = ["stored:file=edited.txt", "stored:file=kept.txt"]
-    ended = command("fetch", "--plugin=stored.py", *specs, env=os.environ | {"CAUSALBENCH_DATA": str(tmp_path)})
+    ended = command_here("fetch", "--plugin=stored.py", *specs)
     assert (ended.returncode, "edited.txt does not have the expected checksum" in ended.stderr) == (2, True)
     assert "kept.txt: verified" in ended.stdout

@@ -139,7 +139,7 @@ def test_the_data_arrive_exactly_with_a_gap_between_trajectories(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
-def test_a_method_in_r_agrees_with_statsmodels_and_passes_the_checks(run_toys, declared, command, toys, tmp_path):
+def test_a_method_in_r_agrees_with_statsmodels_and_passes_the_checks(run_toys, declared, command_here, toys, tmp_path):
     from statsmodels.tsa.api import VAR
 
     (tmp_path / "method.R").write_text(R)
@@ -148,5 +148,5 @@ def test_a_method_in_r_agrees_with_statsmodels_and_passes_the_checks(run_toys, d
     _, (graph,) = run_toys("mine", cb.Case(cb.Series(values)), registry=registry)
     apart = ~np.eye(3, dtype=bool)
     np.testing.assert_allclose(graph.scores[apart], abs(VAR(values).fit(1).tvalues[1:])[apart])
-    printed = command("check", "mine", "--registry", registry).stdout
+    printed = command_here("check", "mine", "--registry", registry).stdout
     assert all(f"passed   {name}" in printed for name in ("orientation", "permuted-variables", "gaps")), printed
