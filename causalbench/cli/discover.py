@@ -29,7 +29,8 @@ def discover(
     asked: Questions,
 ) -> None:
     """Find which variables of a time series drive which. Several files are trials, unless --join is given."""
-    keywords = dict(flags.keywords(), join=join, out=out, what_if=asked.paths, robustness=asked.robustness)
+    keywords = flags.keywords()
+    keywords.update(join=join, out=out, what_if=asked.paths, robustness=asked.robustness)
     with called_with(keywords=()):
         with show_stages() as update:
             graph = api.discover(files, **keywords, on_progress=update)
