@@ -1,6 +1,5 @@
 """The recordings that `compare` sets side by side, as one recording whose trials each belong to a condition."""
 
-import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -111,9 +110,7 @@ def read_by_condition(data: Any, condition: str, roles: Roles, dialect: Dialect)
     subjects = pd.factorize(table.cells[taken[1]])[0] if roles.trial else 0
     cells = subjects * len(labels) + conditions
 
-    marked = copy.copy(table)
-    marked.cells = table.cells.drop(columns=taken).assign(**{_CELL: cells})
-    marked.names = list(marked.cells)
+    marked = table.with_cells(table.cells.drop(columns=taken).assign(**{_CELL: cells}))
     recording = read_recording(marked, replace(roles, trial=_CELL), dialect)
     of_trial = np.array(recording.trial_labels, int)
     if not recording.timed:

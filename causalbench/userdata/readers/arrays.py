@@ -1,7 +1,5 @@
 """NumPy and MATLAB files: the table among their arrays, and the order of its axes. Nothing is ever unpickled."""
 
-import contextlib
-import math
 import re
 import struct
 import warnings
@@ -42,9 +40,6 @@ def read_mat(path: Path, source: str, dialect: Dialect) -> Table:
     import pymatreader
 
     check_bytes(sum(_unpacked_sizes(path)), f"{source}, unpacked,")
-    with contextlib.suppress(TypeError):  # An object has no shape, and SciPy then lists nothing.
-        shapes = [shape for name, shape, kind in pymatreader.whosmat(path) if kind != "sparse"]
-        check_bytes(8 * sum(map(math.prod, shapes)), f"{source}, unpacked,")
     # The library warns of each object, and the one notice below says the same.
     with warnings.catch_warnings(action="ignore"):
         content = pymatreader.read_mat(path)

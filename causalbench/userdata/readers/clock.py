@@ -74,7 +74,9 @@ def find_clock(table: Table, rows: Rows, wanted: str | None, names: Sequence[str
     finest = max(choices, key=lambda one: (count(one), one[0] not in clocks, one[0] in dates, len(one)))
     if within and finest == day + within:
         notice(f"{table.source}: read {listed(day)} as the day and {listed(within)} as the time of day")
-        return _on_days(table, _read_clock(table, rows, day, dialect), within, days.read_time_of_day(table, within))
+        rows = _read_clock(table, rows, day, dialect)
+        times = rows.times * (1 if rows.dated else DAY) + days.read_time_of_day(table, within)
+        return _checked(table, replace(rows, clock=finest, times=times))
     rows = _read_clock(table, rows, finest, dialect)
     if finest[0] in named and finest[0] not in dates + clocks and not rows.dated and _is_scattered(sample, finest[0]):
         raise InputError(
@@ -136,6 +138,9 @@ def find_spare_clocks(trial: Table, names: Sequence[str]) -> list[str]:
 def _read_diary(table: Table, rows: Rows, day_choices: list, names: list[str], dialect: Dialect) -> Rows | None:
     """The time from a day and one of `names`, if that one counts the rows of each day."""
     prompts = {name: sure for name, sure in days.find_prompts(names).items() if sure or day_choices}
+    # Within a subject's numbered day, and beside several measurements, a count is the prompt under any name.
+    if len(rows.labels) > 1 and any(days.DAY_NAME.fullmatch(name.lower()) for name in names) and len(names) > 3:
+        prompts = dict.fromkeys([] if any(map(VALUE_NAME.fullmatch, names)) else names, False) | prompts
     # A timestamp does not give the day: its midnight may be that of another zone.
     repeating = (columns for columns in day_choices if prompts and table.cells[columns].duplicated().mean() > 0.3)
     clocks = (_read_clock(table, rows, columns, dialect) for columns in repeating)
@@ -145,19 +150,11 @@ def _read_diary(table: Table, rows: Rows, day_choices: list, names: list[str], d
         if (found := days.number_prompts(table, name, numbers, rows.trials)) is not None:
             numbers, places = found.to_numpy().T
             columns, per_day = [*(day or rows).clock, name], int(np.nanmax(places)) + 1
-            said = f"{table.source}: read {listed(columns)} as the time"
-            if day and per_day in days.SLOTS and not prompts[name]:
-                notice(f"{said}, in {per_day} parts a day")
-                return _on_days(table, day, [name], places * DAY / per_day)
-            notice(f"{said}: up to {per_day} prompts a day, and each night a gap")
+            said = f"up to {per_day} prompts a day, and each night a gap"
+            notice(f"{table.source}: read {listed(columns)} as the time: {said}")
             night = (per_day + 1) // 2  # Half as long as the waking day.
             return _checked(table, replace(rows, clock=columns, times=numbers * (per_day + night) + places))
     return None
-
-
-def _on_days(table: Table, day: Rows, within: list[str], seconds: np.ndarray) -> Rows:
-    times = day.times * (1 if day.dated else DAY) + seconds
-    return _checked(table, replace(day, clock=[*day.clock, *within], times=times))
 
 
 def _read_clock(table: Table, rows: Rows, names: list[str], dialect: Dialect) -> Rows:

@@ -14,7 +14,7 @@ from causalbench.userdata.readers.table import Table
 
 TIME_UNIT = r"(?:[ _]?(?:[\[(].*[\])]|[mµun]?s|sec|seconds|min|minutes|h|hours|days|utc))?"
 NUMBERED = r"[ _.]?(?:no\.?|nr\.?|num|number|id|idx|index|count|counter|var|code|#)?"
-_WITH_TIME = r"(?:.*[^a-z])?(?:times?|timestamps?|date|datetime|onset)(?:[^a-z].*)?"
+_WITH_TIME = r"(?:.*[^a-z])?(?:times?|timestamps?|date|datetime|onset)(?:[^a-z].*)?|start|clock"
 # These are the time only if their values look it: T may be a temperature.
 _COUNTER_NAME = re.compile(
     r"(?:t|ts|(?:time[ _]?)?step|index|idx|id|n|no\.?|nr\.?|row|sample|frame|tick|period|elapsed|unnamed: 0"
@@ -22,7 +22,7 @@ _COUNTER_NAME = re.compile(
 )
 _RECORD_NAME = re.compile(
     r"(?:.*[ _.])?(?:rec(?:ord)?|row|line|seq(?:uence)?|obs(?:ervation)?|sample|scan|frame|packet|msg|message|entry"
-    rf"|counter|cnt|uptime|runtime|millis|epoch|m?jd|\w*year|yr|wave|round|visit){NUMBERED}{TIME_UNIT}"
+    rf"|counter|f?cnt|uptime|runtime|millis|epoch|m?jd|\w*year|yr|wave|round|visit){NUMBERED}{TIME_UNIT}"
 )
 ID_NAME = re.compile(r"id|idx|index|no\.?|nr\.?|row|unnamed: 0", re.IGNORECASE)
 _STEP_NAME = re.compile(rf"(?:t|(?:time[ _]?)?step|sample|frame|tick|elapsed){TIME_UNIT}|{_WITH_TIME}")
@@ -52,8 +52,10 @@ def counts_rows(trial: Table, name: str) -> bool:
         rising = len(forward) >= (0.9 if re.fullmatch(_WITH_TIME, name.lower()) else 1) * len(rises)
         is_told = name not in trial.unnamed or read_numeric_dates(values, name) is not None
         return bool(is_grid or runs_evenly or (rising and is_told))
-    if not runs_evenly or _RECORD_NAME.fullmatch(name.lower()):
-        return runs_evenly
+    if _RECORD_NAME.fullmatch(name.lower()):  # It skips the records that were lost.
+        return runs_evenly or (len(forward) > 0.95 * len(rises) and np.median(forward) == 1)
+    if not runs_evenly:
+        return False
     # A straight ramp in steps of one differs from the rows' numbers in nothing but its name.
     by_ones, restarts = np.median(forward) == 1 and not _INPUT_NAME.search(name.lower()), values[1:][rises <= 0]
     if not len(restarts):

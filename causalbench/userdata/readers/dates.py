@@ -8,7 +8,16 @@ import pandas as pd
 from causalbench.errors import InputError
 from causalbench.notices import flag, notice
 from causalbench.userdata.readers.rows import DAY, count_steps
-from causalbench.userdata.readers.spellings import CLOCK, DATE, MONTHS, ZONES, as_text, mostly, spread_sample
+from causalbench.userdata.readers.spellings import (
+    CLOCK,
+    DATE,
+    MONTHS,
+    OPENING_MONTHS,
+    ZONES,
+    as_text,
+    mostly,
+    spread_sample,
+)
 
 _PARTS = rf"^(.{{5,}}?)(?:(?:(?<=\d)t|,? +)(\d+[:.][\d:.,]+(?: ?[ap]m)?|\d+ ?[ap]m) ?({'|'.join(ZONES)}|[-+][\d:]+)?)?$"
 """The day, the time of day and the zone."""
@@ -29,7 +38,8 @@ def holds_dates(column: pd.Series) -> bool:
     """Among numbers, only those such as 20240131 can be told without a name."""
     if column.dtype.kind in "iuf":
         sample = spread_sample(column).to_numpy(np.float64)
-        return len(sample) > 0 and sample.min() > 1e7 and _read_compact(sample) is not None
+        is_told = len(sample) > 0 and (sample.min() > 1e7 or str(column.name).lower() == "yymmdd")
+        return is_told and _read_compact(sample, str(column.name)) is not None
     return column.dtype.kind in "mM" or mostly(DATE, column)
 
 
@@ -61,7 +71,7 @@ def read_dates(column: pd.Series, date_format: str | None, where: str) -> np.nda
 
 def read_numeric_dates(numbers: np.ndarray, name: str) -> np.ndarray | None:
     """Numbers such as 20240131, Unix times or a spreadsheet's days; None if they are not all dates."""
-    if (seconds := _read_compact(numbers)) is not None:
+    if (seconds := _read_compact(numbers, name)) is not None:
         return seconds
     low, high = numbers.min(), numbers.max()
     if re.search("date|datum|fecha", name.lower()) and low > 20_000 and high < 55_000:  # From 1954 to 2050.
@@ -110,7 +120,9 @@ def to_seconds(dates: pd.Series | pd.DataFrame, form: str | None = None) -> np.n
     )
 
 
-def _read_compact(numbers: np.ndarray) -> np.ndarray | None:
+def _read_compact(numbers: np.ndarray, name: str) -> np.ndarray | None:
+    if name.lower() == "yymmdd":
+        numbers = full_years(numbers // 10_000) * 10_000 + numbers % 10_000
     digits = len(f"{numbers[0]:.0f}")
     if digits not in _COMPACT or not np.isin(numbers // 10 ** (digits - 4), range(1700, 2301)).all():
         return None
@@ -132,8 +144,9 @@ def _read_time_of_day(text: pd.Series) -> np.ndarray:
 
 
 def _plain_day(day: str) -> str:
-    """Numbers between spaces. A named month is written as m1, and so is the quarter that it opens."""
-    day = re.sub(r"q([1-4])", lambda quarter: f" m{3 * int(quarter[1]) - 2}", day)
+    """Numbers between spaces. A named month is written as m1, and so is the period that it opens."""
+    day = re.sub(r"^([1-4])q", r"q\1 ", day)
+    day = re.sub(rf"(?<![a-z])(?:{'|'.join(OPENING_MONTHS)})\b", lambda part: f" m{OPENING_MONTHS[part[0]]}", day)
     words = [f"m{MONTHS[word]}" if word in MONTHS else word for word in re.findall(r"[mw]?\d+|[^\W\d_]+", day)]
     return " ".join(word + " 1" * word.startswith("w") for word in words if not word.isalpha())
 

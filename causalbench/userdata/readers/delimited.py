@@ -107,7 +107,10 @@ def read_text(text: Text, dialect: Dialect) -> Table:
 
 def _find_separator(start: str) -> str:
     unquoted = re.sub(r'(?<![^\s,;|])"[^"]*"', "0", start)
-    filled = [line for line in unquoted.splitlines() if line.strip()]
+    # The notes of a small table may have more lines than its data, but fewer digits.
+    digits = {line: sum(map(line.count, "0123456789")) for line in unquoted.splitlines() if line.strip()}
+    usual = min(sorted(digits.values())[-3:], default=0)
+    filled = [line for line, count in digits.items() if count >= usual / 4]
     body = filled[len(filled) // 2 :][-40:]
 
     def is_tidy(rows: Sequence[Sequence[str]]) -> bool:
@@ -134,6 +137,10 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     names = _names(text, rows, layout, start, given=bool(header))
     if not names and header is None and (layout.header is not None or may_lack_header(rows, layout)):
         notice(f"{text.source}: found no header, so the columns are x0, x1, ...; {flag('header')} names its line")
+    if layout.is_doubtful:
+        notice(
+            f"{text.place(start + layout.start - 1)}: passed over, as only words; {flag('header')} makes it the names"
+        )
     sample = [row[:100] for row in rows[layout.start :][:100]]
     decimal = dialect.decimal or decimal_mark(tidy(cell) for row in sample for cell in row)
     # Where 1.234 might be a thousand and more, pandas must leave it as text.
@@ -144,11 +151,11 @@ def _read_table(text: Text, start: int, stop: int, header: int | None, dialect: 
     headings = read_headings(rows, layout.header or 0, layout.start, names) + [((), "")] * cells.shape[1]
     used = [column for column in cells if headings[column][0] or cells[column].notna().any()]
     parts, units = zip(*(headings[column] for column in used), strict=True)
-    origin, lines = f"{text.source}, {text.line_word}", cells.index.to_numpy()
-    table = Table(cells[used].set_axis(places([origin], lines + 1)), parts, text.source, units, decimal)
-    skips = (lines[row : row + 2] for row in np.flatnonzero(np.diff(lines) > 1) if not text.has_open_quote(lines[row]))
-    table.after_comments = [(origin, end + 1) for last, end in skips if _COMMENT.search(text.lines(last + 1, end))]
-    return table
+    lines, blocks = cells.index.to_numpy(), np.zeros(len(cells), int)
+    for row in np.flatnonzero(np.diff(lines) > 1):
+        blocks[row + 1] = bool(_COMMENT.search(text.lines(lines[row] + 1, lines[row + 1])))
+    index = places([f"{text.source}, {text.line_word}"], lines + 1, 0, blocks.cumsum())
+    return Table(cells[used].set_axis(index), parts, text.source, units, decimal)
 
 
 def _names(text: Text, rows: Sequence[Sequence[str]], layout: Layout, offset: int, *, given: bool) -> list[str]:
@@ -235,5 +242,5 @@ def _stack(tables: Sequence[Table], notes: Sequence[Sequence[str]]) -> Table:
     untitled = [f"table {number + 1}" for number in range(len(tables))]
     titles = next((titles for titles in choices if len(set(titles)) == len(tables)), untitled)
     for table, title in zip(tables, titles, strict=True):
-        table.cells = table.cells.rename(index={"": title}, level="title")
+        table.cells = table.cells.rename(index=dict.fromkeys(table.cells.index.levels[1], title), level="title")
     return end_to_end(tables)

@@ -22,7 +22,7 @@ from causalbench.userdata.readers.dates import on_real_calendar
 from causalbench.userdata.readers.delimited import Text, read_text
 from causalbench.userdata.readers.spellings import VALUES, kind_of
 from causalbench.userdata.readers.table import Dialect, Table, choose
-from causalbench.userdata.screening.limits import check_bytes, check_extent, check_shape, check_unpacked
+from causalbench.userdata.screening.limits import check_bytes, check_shape, check_unpacked
 
 _MAX_UNPACKED_BYTES = 10**9
 _MAX_EMPTY_CELLS = 20_000_000
@@ -97,7 +97,7 @@ def _count_empty_ods(content: IO[bytes]) -> int:
 
 def _rows(sheet: Any, source: str, most: int | None = None) -> Iterator[list[str]]:
     last_row, last_column = sheet.end or (0, 0)
-    check_extent(last_row + 1, last_column + 1, source)
+    check_shape(last_row + 1, last_column + 1, f"{source}, up to its farthest filled cell (Ctrl+End finds it),")
     return (list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most))
 
 

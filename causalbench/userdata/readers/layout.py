@@ -13,8 +13,8 @@ from causalbench.userdata.readers.units import is_quantity, is_unit
 
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|count):?")
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.IGNORECASE)
-# 1980 is also written Y1980, X1980 and "1980 [YR1980]".
-_YEAR = re.compile(r"(?:[XYF]|YR|year[ _]?)?((?:1[7-9]|2[01])\d\d)(?: \[YR.*\])?", re.IGNORECASE)
+# 1980 is also written Y1980, or gdp_1980 where each variable has a column for each period.
+_NAMED_PERIOD = re.compile(r"(.*?)[ _.]?((?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2]|\D.*)?)")
 _MARKED = re.compile(rf"[<>≤≥]=? ?-?[\d.,]+(?:[eE][-+]?\d+)?|-?[\d.,]+{FLAG}")
 """A detection limit, or a value with a flag."""
 FEWEST_PERIODS = 5
@@ -29,6 +29,8 @@ class Layout:
     width: int
     valued: Sequence[int]
     """The columns that mostly hold numbers or dates."""
+    is_doubtful: bool = False
+    """Whether the row below the header would do as well."""
 
 
 def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) -> Layout:
@@ -71,40 +73,43 @@ def find_layout(rows: Sequence[Sequence[str]], source: str, header: int | None) 
         return not any(set(kinds(later)) == {"word"} for later in candidates[position + 1 : -3][:10])
 
     first = next((index for position, index in enumerate(candidates) if opens_data(position)), candidates[-1])
-    # Rows of data that hold text differ from headings: three or more are alike, or their words are marked numbers.
-    full = [index for index in candidates if index < first and len(rows[index]) >= width and "word" in kinds(index)]
-    shapes = {one: tuple(kinds(one) if has_values(one) else [rows[one][at] for at in valued]) for one in full}
-    alike = Counter(shapes.values())
-    marked = [one for one in full if (one > filled[0] or has_values(one)) and _is_marked(rows[one], valued)]
-    wordy = {*marked, *(index for index in full if alike[shapes[index]] > 2)}
+    # Rows of data that hold text differ from headings: their words come three times or more, or are marked numbers.
+    full = [index for index in candidates if index < first and len(rows[index]) >= width]
+    words = {one: [rows[one][at].strip() for at in valued if kind_of(rows[one][at]) == "word"] for one in full}
+    uses = Counter(word for own in words.values() for word in set(own))
+    unlike_names = {word for word in uses if uses[word] > 2 or (_MARKED.fullmatch(word) and not is_quantity(word))}
+    wordy = {one for one, own in words.items() if own and unlike_names >= set(own)}
     while first - 1 in wordy:
         first -= 1
+    is_doubtful = False
     if header is not None:
         names = header - 1 if header else None
     elif above := [one for one in filled if one < first and one not in wordy and _could_name(rows[one], width)][-8:]:
-        names = max(above, key=lambda index: (not has_values(index), _count_names(rows[index], width), index))
+        merits = {index: (not has_values(index), _count_names(rows[index], width)) for index in above}
+        *rivals, names = [index for index in above if merits[index] == max(merits.values())]
+        # Where no date shows which rows are data, the first of them may hold only words.
+        if rivals == filled[:1] == [names - 1] and not any(count["date"] for count in counts):
+            names, is_doubtful = rivals[0], True
     else:
         names = first if _numbers_the_columns(rows[first]) and _has_decimals(body) else None
     if names is not None:
         first = next((index for index in filled if index > names and (has_values(index) or index in wordy)), first)
-    return Layout(names, first, width, valued)
+    return Layout(names, first, width, valued, is_doubtful)
 
 
 def _find_header_of_periods(rows: Sequence[Sequence[str]], filled: Sequence[int]) -> Layout | None:
     """Years are numbers and flagged values are words, so such a table needs a test of its own."""
     for index, below in pairwise(filled[:30]):
-        periods = find_periods(rows[index])
-        if periods and len(periods) < len(rows[index]) and not find_periods(rows[below]):
-            start = next((one for one in filled if one >= below and any(rows[one][1:])), below)
-            return Layout(index, start, len(rows[index]), [rows[index].index(name) for name in periods])
+        # A year may stand above its quarters or months.
+        columns = zip(_spread(rows[index]), rows[below], strict=False)
+        joined = [f"{year} {part}" if kind_of(part) == "word" else "" for year, part in columns]
+        for header, names in ((below, joined), (index, rows[index])):
+            if 0 < len(periods := find_periods(names)) < len(names) and not find_periods(rows[below]):
+                start = next((one for one in filled if one > header and any(rows[one][1:])), below)
+                return Layout(header, start, len(names), [names.index(name) for name in periods])
         if sum(kind_of(cell) == "number" for cell in rows[index]) >= FEWEST_PERIODS:
             break
     return None
-
-
-def _is_marked(row: Sequence[str], columns: Sequence[int]) -> bool:
-    words = [row[column].strip() for column in columns if kind_of(row[column]) == "word"]
-    return all(_MARKED.fullmatch(word) and not is_quantity(word) for word in words)
 
 
 def _could_name(row: Sequence[str], width: int) -> bool:
@@ -139,8 +144,8 @@ def may_lack_header(rows: Sequence[Sequence[str]], layout: Layout) -> bool:
 def is_note(row: Sequence[str], above: str, layout: Layout, *, before_header: bool) -> bool:
     """Whether a row below the data is empty, a note or a total. `above` is the text of the rows before it."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    # NOAA gives its code for missing as a lone number.
-    if not cells or (len(row) == 1 and layout.width > 2):
+    # NOAA gives its code for missing as a lone number, and offices number their footnotes.
+    if not cells or 2 * len(row) < layout.width:
         return True
     words = [cell for cell in cells if kind_of(cell) == "word" and not is_quantity(cell)]
     values = sum(kind_of(re.sub(FLAG, "", cell)) in VALUES or is_quantity(cell) for cell in cells)
@@ -157,20 +162,22 @@ def is_formats(row: Sequence[str]) -> bool:
     return all(re.fullmatch(r"\d*[sdn]", cell) for cell in cells) and any(re.fullmatch(r"\d+n", one) for one in cells)
 
 
-def find_periods(names: Sequence[str]) -> dict[str, str]:
-    """The names that are years or dates, each in a plain spelling; none if the row is not a header of periods."""
+def find_periods(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The names that end in a period, as the word before it and the period; none if the row is no such header."""
     periods = {}
     for name in names:
-        plain = re.sub(r" \[\d{4}\w+\]$", "", name.strip())
+        plain = re.sub(rf" \[\w+\]$|{FLAG}", "", name.strip())
+        found = _NAMED_PERIOD.fullmatch(plain)
         if DATE.fullmatch(plain):
-            periods[name] = plain
-        elif year := _YEAR.fullmatch(re.sub(FLAG, "", plain)):
-            periods[name] = year[1]
+            periods[name] = "", plain
+        elif found and kind_of(found[1]) in ("word", "blank") and (found[2].isdecimal() or DATE.fullmatch(found[2])):
+            periods[name] = found[1], found[2]
         elif kind_of(name) == "number":
             return {}
-    years = [int(period) for period in periods.values() if period.isdecimal()]
+    word, count = (Counter(word for word, _ in periods.values()).most_common() or [("", 0)])[0]
+    years = [int(period) for own, period in periods.values() if own == word and period.isdecimal()]
     in_order = years in (sorted(set(years)), sorted(set(years), reverse=True))
-    return periods if in_order and len(periods) >= FEWEST_PERIODS else {}
+    return periods if in_order and count >= FEWEST_PERIODS else {}
 
 
 def marks_unit(cell: str) -> bool:
@@ -196,7 +203,7 @@ def read_headings(
     for candidate in ([_spread(upper), names], [_spread(names), *lower], [_spread(upper), _spread(names), *lower]):
         if _has_repeats(levels) and not _has_repeats(candidate) and not any(map(_is_units, candidate)):
             levels = candidate
-    parts = [tuple(part for part in column if part) for column in zip(*levels, strict=True)]
+    parts = [tuple(filter(None, dict.fromkeys(column))) for column in zip(*levels, strict=True)]
     return list(zip([(first_name,), *parts[1:]] if first_name else parts, map(_unit, units), strict=True))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from causalbench.data.calendar import Calendar
 from causalbench.errors import InputError
 from causalbench.notices import flag, listed, notice
-from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, Wide, read_series, series_units
+from causalbench.userdata.readers.long import UNIT_NAME, VALUE_NAME, Wide, best_labels_first, melt
 from causalbench.userdata.readers.numbers import as_numbers, holds_numbers
 from causalbench.userdata.readers.rows import DAY, Rows, share_even
 from causalbench.userdata.readers.spellings import as_text, kind_of
@@ -20,13 +20,16 @@ from causalbench.userdata.screening.limits import MAX_COLUMNS, check_shape
 
 _KEY_NAME = re.compile(
     r"(?:spike)?_?(?:(?P<event>event|alarm|activity|trial_type)|entity|sensor|device|tag|topic|channel|neuron|cluster|unit"
-    r"|item|variable|parameter|property|field|metric|signal|room|location|type)[ _]?(?:id|name|type|code|no|nr)?s?",
+    r"|item|variable|parameter|property|field|metric|signal|room|location|type|feed|node|probe)"
+    r"[ _]?(?:id|name|type|code|no|nr)?s?",
     re.IGNORECASE,
 )
-_ABOUT_EVENT = re.compile("duration|severity|priority|response_time", re.IGNORECASE)
+_ABOUT_EVENT = re.compile(r"(?:duration|severity|priority|response_time|end|stop|offset)(?:[ _].*)?", re.IGNORECASE)
 _STATES = {"on": "1", "open": "1", "home": "1", "true": "1", "off": "0", "closed": "0", "not_home": "0", "false": "0"}
 _ROUND_SECONDS = np.array([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400])
 _MOST_STEPS_AN_EVENT = 100
+_EVEN = 0.7
+"""A clock is even if this share of its intervals are the usual one."""
 _MEASURED = 5
 """A sensor with more values than this measures something, and one with fewer is a switch."""
 
@@ -34,16 +37,18 @@ _MEASURED = 5
 def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialect) -> Wide | None:
     """A column for each sensor or kind of event, and a row for each step; None if the columns `names` make no log."""
     keys, values = _find_columns(table, names)
-    if not keys:
+    if not (keys or _is_sparse(table, values)):
         return None
-    series, labels = read_series([table.cells[key] for key in keys])
-    log = pd.DataFrame({"trial": rows.trials, "series": series, "time": rows.times})
-    if values:
-        log["cell"] = _readings(table.cells[values[0]], series)
-    log = log.sort_values("time", kind="stable")
+    between = pd.Series(rows.times).sort_values().groupby(pd.Series(rows.trials)).diff().loc[lambda gap: gap > 0].values
+    if not len(between) or (values[1:] and share_even(between) >= _EVEN and not dialect.step):
+        return None
+    log, labels, units = melt(table, rows, [table.cells[key] for key in keys], values or keys)
+    log = log.reset_index(drop=True).sort_values("time", kind="stable")
     log["wait"] = log.groupby(["trial", "series"])["time"].diff().where(lambda waits: waits > 0)
-    between = log.groupby("trial")["time"].diff().loc[lambda waits: waits > 0].to_numpy()
-    if log["wait"].isna().all() or (dialect.step is None and not _has_own_moments(log, between)):
+    if log["wait"].isna().all():
+        return None
+    log = log.assign(cell=_readings(log["cell"], log["series"].to_numpy())) if values else log.drop(columns="cell")
+    if not (dialect.step or _has_own_moments(log, between, in_turns=bool(keys and values[1:]))):
         return None
 
     step = _given_step(dialect.step) if dialect.step else _choose_step(log, between, dated=rows.dated)
@@ -59,7 +64,7 @@ def resample_log(table: Table, rows: Rows, names: Sequence[str], dialect: Dialec
     grid, times = pd.MultiIndex.from_arrays([calendar.trials, steps]), origin + step * steps
     columns = [_in_steps(own, grid, times, step) for _, own in log.groupby("series")]
     cells = pd.concat(columns, axis=1).set_axis(places([f"{table.source}, step"], 1 + np.arange(len(grid))))
-    wide = Table(cells, labels, table.source, series_units(table, series, *values) if values else (), table.decimal)
+    wide = Table(cells, labels, table.source, units if values else (), table.decimal)
     notice(
         f"{table.source}: read {'the last reading' if values else 'the number of events'} of {listed(wide.names)} "
         f"in each step of {step:g}{' s' * rows.dated}; {flag('step')} changes it"
@@ -87,17 +92,23 @@ def _find_columns(table: Table, names: Sequence[str]) -> tuple[list[str], list[s
     few = [name for name in (*sure, *texts, *codes) if 1 < table.cells[name].nunique() <= most]
     numbers = [name for name in names if name not in few + texts and not _ABOUT_EVENT.fullmatch(name)]
     numbers = [name for name in numbers if not few or table.cells[name].head(10_000).nunique() > 1]
+    named = [name for name in named if table.cells[name].nunique() > 1]  # Each event may have the value 1.
     values = [max(named, key=lambda name: table.cells[name].nunique())] if named else numbers
     # Beside a measurement that is not called the value, a column of codes is a variable too.
-    labels = [name for name in few if len(values) <= 1 and (name in texts or named or not values)]
+    labels = best_labels_first(table, [name for name in few if name in texts or named or not values])
     events = [name for name in labels if name in sure and sure[name]["event"]]
-    if not values or (events and not named):  # An event's one number is its size.
+    if not values or (events and not named and not values[1:]):  # An event's one number is its size.
         return (events or labels)[:1], []
     keys: list[str] = []
-    for name in (name for name in labels if not UNIT_NAME.fullmatch(name)):
+    for name in sorted((name for name in labels if not UNIT_NAME.fullmatch(name)), key=lambda name: name not in sure):
         if not keys or (name in sure and table.cells.groupby(keys)[name].nunique().max() > 1):
             keys.append(name)
     return keys, values
+
+
+def _is_sparse(table: Table, values: Sequence[str]) -> bool:
+    """Whether each sensor has a column, which is empty in the rows of the others."""
+    return len(values) > 1 and all(table.cells[name].count() < 0.9 * len(table.cells) for name in values)
 
 
 def _readings(column: pd.Series, series: np.ndarray) -> np.ndarray:
@@ -108,17 +119,18 @@ def _readings(column: pd.Series, series: np.ndarray) -> np.ndarray:
     return cells.mask(~has_digit & has_digit.groupby(series).transform("any"), "").to_numpy()
 
 
-def _has_own_moments(log: pd.DataFrame, between: np.ndarray) -> bool:
-    """Neither a long table, whose series share their times, nor an even one with a column of remarks."""
+def _has_own_moments(log: pd.DataFrame, between: np.ndarray, *, in_turns: bool) -> bool:
+    """Neither a long table, whose series share their times, nor an even one with a column of remarks.
+
+    Sensors that must report `in_turns` each keep a beat of their own, which rows with the same remark do not.
+    """
     if "cell" not in log:
-        return share_even(between) < 0.7 or bool(log.duplicated(["trial", "time"]).any())
+        return share_even(between) < _EVEN or bool(log.duplicated(["trial", "time"]).any())
     if len(log) > 0.6 * log.groupby("trial")[["time", "series"]].nunique().prod(axis=1).sum():
         return False
-    waits = log.dropna(subset="wait").groupby("series")["wait"]
-    in_turns = all(share_even(own.to_numpy()) > 0.9 for _, own in waits) and waits.median().max() > 1.5 * np.median(
-        between
-    )
-    return in_turns or share_even(between) < 0.7
+    short, usual, long = log.groupby("series")["wait"].quantile(np.array([0.1, 0.5, 0.9])).unstack().dropna().T.values
+    keep_a_beat = (long < 1.8 * short).all() and usual.max() > 1.5 * between.mean()
+    return keep_a_beat or (share_even(between) < _EVEN and not in_turns)
 
 
 def _given_step(text: str) -> float:

@@ -15,17 +15,48 @@ from causalbench.userdata.readers.table import Dialect, Table
 from causalbench.userdata.screening.limits import check_shape
 
 VALUE_NAME = re.compile(
-    r"(?:_|obs_|data_?|sample |observation )?(?:values?|val|wert|reading|measurement|result)|arithmetic mean", re.I
+    r"(?:_|obs_|data_?|sample |observation |var|tag|mess)?(?:values?|val|wert|valor|valeur|reading|measurement|result)"
+    r"|arithmetic mean",
+    re.IGNORECASE,
 )
-UNIT_NAME = re.compile(r"units?(?:[ _](?:of[ _])?measure(?:ment)?)?|uom|einheit", re.IGNORECASE)
+UNIT_NAME = re.compile(r"units?(?:[ _](?:of[ _])?measure(?:ment)?)?|(?:value)?uom|einheit", re.IGNORECASE)
 Wide = tuple[Table, Rows]
 """A table with a column for each variable, and the trial and the time of its rows."""
+Tidy = tuple[pd.DataFrame, list[tuple[str, ...]], list[str]]
+"""Each value's `trial`, `time`, `series` and `cell`, under the position of its row; and the series' names and units."""
 _SLIPS = 0.02
 """The share of rows that may be duplicates by mistake, and are then reported as such."""
 
 
+def melt(table: Table, rows: Rows, keys: Sequence[pd.Series], columns: Sequence[str]) -> Tidy:
+    """A series for each combination of the `keys` and each of the `columns` that it has."""
+    groups, labels = read_series(keys) if keys else (np.zeros(len(table.cells), int), [()])
+    cells = table.cells[columns].reset_index(drop=True).set_axis(range(len(columns)), axis=1)
+    values = cells.melt(value_name="cell", ignore_index=False).dropna(subset="cell" if columns[1:] else [])
+    series, found = pd.factorize(groups[values.index] * len(columns) + values.pop("variable"), sort=True)
+    owners, places = np.divmod(np.array(found, int), len(columns))
+    has_several, names, units = np.bincount(owners) > 1, [], []
+    stated = [table.cells[name].to_numpy() for name in table.names if UNIT_NAME.fullmatch(name) and not columns[1:]]
+    for owner, place in zip(owners, places, strict=True):
+        names.append((*labels[owner], columns[place]) if has_several[owner] else labels[owner])
+        own = spell(pd.Series(stated[-1][groups == owner]))[1] if stated else []
+        units.append(own[0] if len(own) == 1 else table.units.get(columns[place], ""))
+    return values.assign(series=series, trial=rows.trials[values.index], time=rows.times[values.index]), names, units
+
+
+def widen(table: Table, rows: Rows, keys: Sequence[pd.Series], columns: Sequence[str]) -> Wide:
+    """A row for each time in each trial, and a column for each series."""
+    (values, names, units), slots = melt(table, rows, keys, columns), rows.slots
+    refuse_duplicates(table, rows, combined(slots, read_series(keys)[0]))
+    check_shape(slots.max() + 1, len(names), table.source)
+    cells = values.set_axis(slots[values.index]).pivot(columns="series", values="cell").reindex(range(slots.max() + 1))
+    wide = Table(cells.set_axis(table.cells.index[firsts(slots)]), names, table.source, units, table.decimal)
+    notice(f"{table.source}: read {listed(columns)} as {len(wide.names):,} variables: {listed(wide.names)}")
+    return wide, rows.take(firsts(slots))
+
+
 def find_keys(table: Table, slots: np.ndarray, names: Sequence[str]) -> list[str]:
-    """The columns of labels that tell apart the rows of one slot. Names are preferred to codes and units."""
+    """The columns of labels that tell apart the rows of one slot."""
 
     def share_repeated(keys: Sequence[str]) -> float:
         return pd.DataFrame({name: codes[name] for name in keys} | {"": slots}).duplicated().mean()
@@ -37,15 +68,20 @@ def find_keys(table: Table, slots: np.ndarray, names: Sequence[str]) -> list[str
     codes = {name: read_key(table.cells[name])[0] for name in keys}
     if share_repeated(keys) >= _SLIPS:
         return []
-    for name in sorted(keys, key=lambda name: _is_poor_name(table, name))[::-1]:
+    for name in best_labels_first(table, keys)[::-1]:
         if share_repeated(others := [key for key in keys if key != name]) < _SLIPS:
             keys = others
     return keys if combined(*(codes[name] for name in keys)).max() < most else []
 
 
-def _is_poor_name(table: Table, name: str) -> tuple[bool, ...]:
-    is_remark = UNIT_NAME.fullmatch(name) or re.search("note|flag|status|source", name.lower())
-    return holds_numbers(table.cells[name]), bool(is_remark), "code" in name.lower()
+def best_labels_first(table: Table, names: Sequence[str]) -> list[str]:
+    """Names come before codes, and those before remarks and numbers. SDMX heads its codes in capitals."""
+
+    def faults(name: str) -> tuple[bool, ...]:
+        is_remark = UNIT_NAME.fullmatch(name) or re.search("note|flag|status|^level$|severity|source.", name.lower())
+        return holds_numbers(table.cells[name]), bool(is_remark), "code" in name.lower() or name.isupper()
+
+    return sorted(names, key=faults)
 
 
 def read_series(columns: Sequence[pd.Series]) -> tuple[np.ndarray, list[tuple[str, ...]]]:
@@ -63,30 +99,3 @@ def find_values(table: Table, names: Sequence[str], series: np.ndarray, dialect:
         return named
     first = table.with_cells(table.cells[series == series[0]])
     return [name for name in changing if not counts_rows(first, name) and read_numbers(table, name, dialect)]
-
-
-def series_units(table: Table, series: np.ndarray, value: str) -> list[str]:
-    """From the column of units, for each series that has just one."""
-    names = [name for name in table.names if UNIT_NAME.fullmatch(name)]
-    given = [spell(units)[1] if names else [] for _, units in table.cells[(names or [value])[-1]].groupby(series)]
-    return [own[0] if len(own) == 1 else table.units.get(value, "") for own in given]
-
-
-def widen(table: Table, rows: Rows, keys: Sequence[pd.Series], values: Sequence[str]) -> Wide:
-    """A row for each time in each trial, and a column for each series and each of the `values` that it has."""
-    (series, labels), slots = read_series(keys), rows.slots
-    refuse_duplicates(table, rows, combined(slots, series))
-    check_shape(slots.max() + 1, len(labels) * len(values), table.source)
-    units = series_units(table, series, values[0]) if len(values) == 1 else None
-    columns = []
-    for number, cells in table.cells[values].set_axis(slots).groupby(series):
-        filled = [value for value in values if cells[value].notna().any()]
-        for value in filled:
-            name = (*labels[number], value) if len(filled) > 1 else labels[number]
-            unit = units[number] if units else table.units.get(value, "")
-            columns.append((cells[value].reindex(range(slots.max() + 1)), name, unit))
-    cells, names, own_units = zip(*columns, strict=True)
-    whole = pd.concat(cells, axis=1).set_axis(table.cells.index[firsts(slots)])
-    wide = Table(whole, names, table.source, own_units, table.decimal)
-    notice(f"{table.source}: read {listed(values)} as {len(wide.names):,} variables: {listed(wide.names)}")
-    return wide, rows.take(firsts(slots))

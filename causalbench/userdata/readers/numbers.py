@@ -26,19 +26,18 @@ class Variable:
 
 
 def read_variables(
-    table: Table, chosen: Sequence[str], dialect: Dialect, *, required: bool, categorical: Sequence[str] | None = None
+    table: Table, chosen: Sequence[str], dialect: Dialect, *, required: bool, categorical: Sequence[str], fix: str = ""
 ) -> list[Variable]:
-    """Text is left out, or refused if `required`, unless it is `categorical`. That is None where nothing can be."""
+    """Text is left out, or refused if `required`, unless it is `categorical`. Either message ends in the `fix`."""
     variables, texts = [], []
     for name in chosen:
-        if name in (categorical or ()):
+        if name in categorical:
             codes, labels = read_levels(table.cells[name], name, dialect.missing)
             variables.append(Variable(name, codes, labels=labels))
         elif variable := read_numbers(table, name, dialect):
             variables.append(variable)
         else:
             texts.append(name)
-    fix = "" if categorical is None else f"; {flag('categorical')} reads a column as categories"
     if texts and required:
         raise InputError(f"{table.source}: {texts[0]!r} does not hold numbers; choose other {flag('columns')}{fix}")
     if texts:

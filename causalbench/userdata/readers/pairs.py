@@ -1,6 +1,5 @@
 """A file, frame or array as one pair."""
 
-import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from causalbench.userdata.readers.levels import read_levels
 from causalbench.userdata.readers.numbers import holds_numbers, read_variables
 from causalbench.userdata.readers.sentinels import blank_sentinels
 from causalbench.userdata.readers.table import Dialect, Table
-from causalbench.userdata.screening.limits import check_shape
+from causalbench.userdata.screening.limits import MAX_LEVELS, check_shape
 
 
 @dataclass(frozen=True)
@@ -50,18 +49,17 @@ def read_pair(item: Any, source: str, columns: Sequence[str] | None, dialect: Di
 
 def _two_columns(table: Table, columns: Sequence[str] | None, dialect: Dialect) -> tuple[list[str], np.ndarray]:
     chosen = table.names if columns is None else [table.find(name) for name in columns]
-    binary = _binary_texts(table, chosen, dialect)
-    others = [name for name in chosen if name not in binary]
-    variables = read_variables(table, others, dialect, required=columns is not None) if others else []
-    values = {variable.name: variable.values for variable in variables} | binary
-    names = [name for name in chosen if name in values]
+    binary = [name for name in chosen if _holds_two_words(table.cells[name], dialect)]
+    variables = read_variables(table, chosen, dialect, required=columns is not None, categorical=binary)
+    values = {variable.name: variable.values for variable in variables}
+    names = [*values]
     empty = [name for name in names if np.isnan(values[name]).all()]
-    clocks = find_spare_clocks(table, [variable.name for variable in variables])
+    clocks = find_spare_clocks(table, [name for name in names if name not in binary])
     # Each kind stays if it is needed: of just two columns, the time may well be the cause.
     for spare, reason in (
         (empty, "no values"),
         ([name for name in clocks if name in table.unnamed], "time or row numbers"),
-        (list(binary), "text, not numbers"),
+        (binary, "text, not numbers"),
         (clocks, "time or row numbers"),
     ):
         if len(kept := [name for name in names if name not in spare]) >= 2:
@@ -76,16 +74,10 @@ def _two_columns(table: Table, columns: Sequence[str] | None, dialect: Dialect) 
     return names, np.column_stack([values[name] for name in names])
 
 
-def _binary_texts(table: Table, chosen: Sequence[str], dialect: Dialect) -> dict[str, np.ndarray]:
-    """The columns of two words, such as yes and no, as 0 and 1."""
-    found = {}
-    for name in chosen:
-        if table.cells[name].dtype.kind == "O" and not holds_numbers(table.cells[name]):
-            with contextlib.suppress(InputError):  # Too many labels.
-                codes, labels = read_levels(table.cells[name], name, dialect.missing)
-                if len(labels) == 2:
-                    found[name] = codes
-    return found
+def _holds_two_words(column: pd.Series, dialect: Dialect) -> bool:
+    """Such as yes and no."""
+    is_text = column.dtype.kind == "O" and not holds_numbers(column) and column.nunique() <= MAX_LEVELS
+    return is_text and len(read_levels(column, str(column.name), dialect.missing)[1]) == 2
 
 
 def name_sources(pairs: Any, prefix: str) -> dict[str, Any]:

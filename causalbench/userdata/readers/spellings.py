@@ -24,7 +24,7 @@ def _number(decimal: str, thousands: str) -> re.Pattern[str]:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 """By decimal mark; for cells that `tidy` has been over."""
 
-FLAG = r"(?<=\d)(?: +[a-zA-Z]{1,3}|[pre]| *[\[(][a-zA-Z ,]+[\])]| *\*+)$"
+FLAG = r"(?<=[\d:])(?: +[a-zA-Z]{1,3}|[prePRE]| *[\[(](?:[a-zA-Z ,]+|\d)[\])]| *\*+)$"
 """What an office writes after a value, as in "12.3 p", "12.3 [e]" and "12.3*"."""
 
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "eest": 3}
@@ -38,17 +38,20 @@ _MONTH_NAMES = (
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES.split(","), 1) for name in names.split()}
 MONTHS |= {f"m{number:02}": number for number in range(1, 13)}
 QUARTERS = {f"{word}{number}": number for word in ("q", "qtr", "qtr ", "quarter ") for number in range(1, 5)}
+OPENING_MONTHS = {f"{word}{number}": 3 * number - 2 for word in ("q", "k", "t", "kw0") for number in range(1, 5)}
+OPENING_MONTHS |= {"s1": 1, "h1": 1, "s2": 7, "h2": 7, "jj00": 1}
+"""Of quarters, half-years and years, in the codes of statistical offices."""
 
 _MONTH = rf"(?:{'|'.join(MONTHS)})\.?"
 CLOCK = re.compile(
-    r"\d+:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)?(?: ?[ap]m)?(?: ?- ?\d\d?:\d\d)?|\d\d?\.\d[05]\.00", re.IGNORECASE
+    r"\d+:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)?(?: ?[ap]m)?(?: ?- ?\d\d?:\d\d)?|\d\d?(?:\.\d[05]\.00| ?[ap]m)", re.IGNORECASE
 )
 DATE = re.compile(
     r"(?:(?:mo|tu|we|th|fr|sa|su|di|mi|do|so)[a-z]*[.,]* )?"
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/]\d\d?|\.(?:0?[1-9]|1[0-2]))[-/.](?:\d{4}|\d\d)"
     r"|\d{4}[-/]\d\d?|\d\d?/\d{4}|\d{8}(?=[t ])"
-    rf"|\d{{4}}[-:_ ]?(?:q[1-4]|[mw]\d\d?|{_MONTH}(?:[- ]\d\d?)?)|q[1-4][-/ ]\d{{4}}"
-    rf"|(?:\d\d?\.?[- ]?)?{_MONTH}[- ]?(?:\d\d?,? )?\d{{2,4}})"
+    rf"|\d{{4}}[-:_. ]?(?:{'|'.join(OPENING_MONTHS)}|(?:mm?|w)\d\d?(?:d\d\d)?|{_MONTH}(?:[- ]\d\d?)?)"
+    rf"|(?:q[1-4][-/ ]|[1-4]q ?)\d{{4}}|(?:\d\d?\.?[- ]?)?{_MONTH}[- ]?(?:\d\d?,? )?\d{{2,4}})"
     rf"(?:(?:t|,? +)\d[\d:.,]*(?: ?[ap]m)? ?(?:{'|'.join(ZONES)}|[-+]\d\d:?(?:\d\d)?)?)?",
     re.IGNORECASE,
 )

@@ -75,8 +75,6 @@ class Table:
             cells = cells.set_axis(places([f"{source}, row"], 1 + np.arange(len(cells))))
         self.cells, self.source, self.decimal = cells.set_axis(self.names, axis=1), source, decimal
         self.unnamed = {label for label, name in zip(self.names, given, strict=True) if not name}
-        self.after_comments: list[tuple[str, int]] = []
-        """The origin and number of each row that a comment line parts from the row before."""
         self.parts = dict(zip(self.names, parts, strict=True))
         self.units = dict(zip(self.names, map(unit_in_name, given), strict=True))
         self.units |= {label: clean_name(unit) for label, unit in zip(self.names, units, strict=False) if unit}
@@ -110,17 +108,18 @@ class Table:
         return label
 
 
-def places(origins: Sequence[str], numbers: Any, of_row: Any = 0) -> pd.MultiIndex:
-    """A table's index, from each row's number and its position among the origins."""
-    zeros = np.zeros(len(numbers), int)
-    levels = [origins, [""], range(np.max(numbers, initial=0) + 1)]
-    return pd.MultiIndex(levels, [zeros + of_row, zeros, numbers], names=["origin", "title", "number"])
+def places(origins: Sequence[str], numbers: Any, of_row: Any = 0, blocks: Any = 0) -> pd.MultiIndex:
+    """A table's index, from each row's number, its position among the origins, and its block between comments."""
+    zeros, count = np.zeros(len(numbers), int), np.max(blocks, initial=0) + 1
+    titles = [f"table {number + 1}" for number in range(count)] if count > 1 else [""]
+    levels = [origins, titles, range(np.max(numbers, initial=0) + 1)]
+    return pd.MultiIndex(levels, [zeros + of_row, zeros + blocks, numbers], names=["origin", "title", "number"])
 
 
 def end_to_end(tables: Sequence[Table]) -> Table:
     """The rows of all tables, in the columns that any of them has."""
     whole = tables[0].with_cells(pd.concat([table.cells for table in tables]))
-    whole.units, whole.after_comments = {}, [row for table in tables for row in table.after_comments]
+    whole.units = {}
     for name in whole.names:
         units = {table.units.get(name, "") for table in tables} - {""}
         if len(units) > 1:

@@ -51,7 +51,8 @@ def read_trials(table: Table, roles: Roles, dialect: Dialect, *, join: bool) -> 
     elif roles.columns is not None and (used := [name for name in chosen if name in taken]):
         notice(f"left out {listed(used)}: read as the time or the trial; {flag('time', 'none')} makes time a variable")
     chosen = [name for name in chosen if name not in taken + (spare if roles.columns is None else [])]
-    variables = read_variables(table, chosen, dialect, required=roles.columns is not None, categorical=categorical)
+    fix = f"; {flag('categorical')} reads a column as categories"
+    variables = read_variables(table, chosen, dialect, required=bool(roles.columns), categorical=categorical, fix=fix)
     for name in (one.name for one in variables if not trial and not one.labels and TRIAL_NAME.fullmatch(one.name)):
         notice(f"{name!r} is taken as a variable; if it tells trials apart, give {flag('trial', name)}")
     return _shorten(table, variables, roles.columns or ()), rows
@@ -93,16 +94,14 @@ def _read_long(table: Table, rows: Rows, names: list[str], roles: Roles, dialect
 def _separate_trials(table: Table, rows: Rows, names: list[str], roles: Roles) -> Rows:
     """Rows that each have a time of their own within their trial."""
     repeats, titles = bool(rows.clock) and pd.Index(rows.slots).has_duplicates, _titles(table)
-    # Under repeated headers, a time that runs on shows one recording, unless the titles say otherwise.
-    if titles is not None and (repeats or not (roles.trial or (rows.clock and titles[0] == "table 1"))):
+    # Past a repeated header or a comment, a time that runs on shows one recording, unless the titles say otherwise.
+    runs_on = titles is None or roles.trial or ((rows.clock or roles.time) and titles[0] == "table 1")
+    if titles is not None and (repeats or not runs_on):
         hint = f"; {flag('join', True)} matches them on time instead" if rows.clock else ""
-        notice(f"{table.source}: read the {titles.nunique():,} tables under repeated headers as trials{hint}")
+        notice(f"{table.source}: read the {titles.nunique():,} tables between headers or comments as trials{hint}")
         rows = rows.split(pd.factorize(titles)[0])
     skips = np.diff(table.cells.index.get_level_values("number")) > 1
     if not rows.clock:
-        if table.after_comments and roles.time is None:
-            rows = rows.split(table.cells.index.droplevel("title").isin(table.after_comments).cumsum())
-            notice(f"{table.source}: a comment line starts a new trial; {flag('time', 'none')} reads across them")
         if skips.any() and len(rows.labels) == 1:
             notice(f"{table.source}: skipped empty rows; where one is a missing step or ends a trial, write NaN in it")
         return rows

@@ -8,7 +8,7 @@ from causalbench.notices import flag, listed, notice
 from causalbench.userdata.screening.length import note_dropped_windows
 from causalbench.userdata.screening.recording import Recording
 
-_FEWEST_WINDOWS = 30
+_LAGS, _FEWEST_WINDOWS = 3, 30
 _MOST_VALUES = 2_000_000
 _DICKEY_FULLER_5_PERCENT = -2.86
 """The critical value with a constant and no trend, for long series (Fuller 1976)."""
@@ -19,45 +19,37 @@ _SAME_STEP = 0.6
 
 def note_assumptions(analysed: Recording, graph: Graph, depth: int, *, differenced: bool) -> None:
     """Warn of what a method cannot allow for if it takes no terms."""
-    _note_drift(analysed.series, differenced=differenced)
     note_dropped_windows(analysed, depth)
-    if not graph.looks_within_steps:
-        _note_same_step(analysed.series)
-
-
-def _note_drift(series: Series, *, differenced: bool) -> None:
-    """Warn of trends and unit roots."""
-    standard, past, present = _some_windows(series)
-    if len(present) < _FEWEST_WINDOWS:
+    standard = analysed.series.standardized()
+    stride = 1 + standard.count_windows(_LAGS) * standard.n_columns // _MOST_VALUES
+    pieces = [(past[::stride].copy(), present[::stride].copy()) for past, present in standard.iter_windows(_LAGS)]
+    if sum(len(present) for _, present in pieces) < _FEWEST_WINDOWS:
         return
-    statistics = dickey_fuller(past, present)[0]
+    past, present = map(np.concatenate, zip(*pieces, strict=True))
+    statistics, surprises = dickey_fuller(past, present)
     # The test has little power in a short series, so a failure to reject is not enough.
     persistent = np.mean((present - past[:, :, 0]) ** 2, axis=0) < 2 * (1 - _PERSISTENT) * present.var(axis=0)
     drifting = (persistent & (statistics > _DICKEY_FULLER_5_PERCENT)) | (_trend_shares(standard) > _TREND_SHARE)
-    drifting &= np.array(standard.types) != "categorical"
-    if names := [name for name, drifts in zip(standard.names, drifting, strict=True) if drifts]:
+    measured, names = np.array(standard.types) != "categorical", np.array(standard.names, object)
+    if some := listed(names[drifting & measured]):
         option = flag("difference", True)
         advice = f"this is so even after {option}" if differenced else f"{option} uses the changes instead"
-        notice(f"a trend or unit root in {listed(names)} can make unrelated variables look linked; {advice}")
+        notice(f"a trend or unit root in {some} can make unrelated variables look linked; {advice}")
+    if not graph.looks_within_steps:
+        # The columns of one categorical variable exclude each other, which is no finding.
+        varying = measured & (np.linalg.norm(surprises, axis=0) > 1e-6)
+        _note_same_step(surprises[:, varying], names[varying])
 
 
-def _note_same_step(series: Series) -> None:
-    """Warn of strong same-step correlation, for a method that looks only at the past."""
-    standard, past, present = _some_windows(series)
-    if len(present) < _FEWEST_WINDOWS:
-        return
-    surprises = dickey_fuller(past, present)[1]
-    spread = np.linalg.norm(surprises, axis=0)
-    # The columns of one categorical variable exclude each other, which is no finding.
-    varying = np.flatnonzero((spread > 1e-6) & (np.array(standard.types) != "categorical"))
-    scaled = surprises[:, varying] / spread[varying]
+def _note_same_step(surprises: np.ndarray, names: np.ndarray) -> None:
+    scaled = surprises / np.linalg.norm(surprises, axis=0)
     correlations = np.triu(scaled.T @ scaled, 1)
     if strong := np.count_nonzero(np.abs(correlations) > _SAME_STEP):
-        first, second = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
-        one, other = sorted(standard.names[varying[column]] for column in (first, second))
+        pair = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
+        one, other = sorted(names[[*pair]])
         others = f", the strongest of {strong} such pairs" if strong > 1 else ""
         notice(
-            f"{one!r} and {other!r} have a strong same-step correlation ({correlations[first, second]:.2f}){others}: "
+            f"{one!r} and {other!r} have a strong same-step correlation ({correlations[pair]:.2f}){others}: "
             "a common cause, or an effect faster than one step, which a lagged method cannot orient"
         )
 
@@ -72,16 +64,6 @@ def dickey_fuller(past: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np
     residuals = (changes - inputs @ weights)[:, :, 0]
     variances = np.sum(residuals**2, axis=1) / (len(present) - past.shape[2] - 1) * inverse[:, 0, 0]
     return weights[:, 0, 0] / np.sqrt(np.maximum(variances, np.finfo(float).tiny)), residuals.T
-
-
-def _some_windows(series: Series, lags: int = 3) -> tuple[Series, np.ndarray, np.ndarray]:
-    """The series standardised, and windows spread evenly over it, few enough to be quick."""
-    series = series.standardized()
-    stride = 1 + series.count_windows(lags) * series.n_columns // _MOST_VALUES
-    pieces = [(past[::stride].copy(), present[::stride].copy()) for past, present in series.iter_windows(lags)]
-    if not pieces:
-        return series, np.empty((0, series.n_columns, lags)), np.empty((0, series.n_columns))
-    return series, np.concatenate([past for past, _ in pieces]), np.concatenate([present for _, present in pieces])
 
 
 def _trend_shares(standard: Series) -> np.ndarray:

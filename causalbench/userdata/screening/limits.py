@@ -34,16 +34,6 @@ def check_unpacked(packed: int, unpacked: int, source: str) -> None:
         )
 
 
-def check_extent(rows: int, columns: int, source: str) -> None:
-    """For a sheet, which one stray cell can stretch."""
-    if columns > MAX_COLUMNS or rows > MAX_ROWS or rows * columns > MAX_VALUES:
-        raise InputError(
-            f"{source} reaches row {rows:,} and column {columns:,}, past the limit of {MAX_COLUMNS:,} columns, "
-            f"{MAX_ROWS:,} rows or {MAX_VALUES:,} cells; delete any stray cell out there (Ctrl+End finds it), "
-            "transpose the table if a row is a variable, or save a part of it"
-        )
-
-
 @contextlib.contextmanager
 def within_memory(source: str) -> Iterator[None]:
     try:

@@ -30,6 +30,7 @@ def csv(**columns):
         {"timestamp": MOMENT, "day": DAY, "ping": PROMPT},
         {"timestamp": MOMENT, "beep": PROMPT + 1},
         {"beep": PROMPT + 1},
+        {"Tag": DAY + 1, "Abfrage": PROMPT + 1},
     ],
     ids=lambda time: ",".join(time),
 )
@@ -68,7 +69,10 @@ def test_an_input_that_is_named_like_a_prompt_stays(read, name, column):
         {"date": HOURS.strftime("%Y%m%d"), "time": HOURS.strftime("%H%M")},
         {"DAY": HOURS.strftime("%Y%m%d"), "clock": HOURS.strftime("%H:%M")},
         {"dteday": HOURS.date, "hr": HOURS.hour, "instant": ROWS, "weekday": HOURS.day_of_week},
-        {"SettlementDate": HOURS.date, "SettlementPeriod": HOURS.hour + 1},
+        {"OPR_DT": HOURS.date, "OPR_HR": HOURS.hour},
+        {"YYMMDD": HOURS.strftime("%y%m%d"), "Hora UTC": HOURS.strftime("%H%M UTC")},
+        {"Date": HOURS.date, "Hour": HOURS.strftime("%I %p")},
+        {"annee": HOURS.year, "mois": HOURS.month, "jour": HOURS.day, "heure": HOURS.hour},
         {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "time": HOURS.strftime("%H:%M")},
         {"timestamp": HOURS, "hour": HOURS.hour},
     ],
@@ -78,6 +82,14 @@ def test_a_date_and_its_hour_are_one_time(read, time):
     found = read(csv(**time))
     assert (found.names, found.lengths) == (["x", "y"], [50, 70])
     assert found.calendar.seconds.tolist() == [hour.timestamp() for hour in HOURS]
+
+
+def test_numbered_half_hours_and_a_calendar_without_a_header(read):
+    found = read(csv(SettlementDate=np.datetime64("2020-01-01") + ROWS // 48, SettlementPeriod=ROWS % 48 + 1))
+    assert (found.names, found.lengths, found.calendar.step_seconds) == (["x", "y"], [120], 1800)
+    parts = pd.DataFrame({part: getattr(HOURS, part) for part in ("year", "month", "day", "hour")})
+    found = read(parts.join(NOISE).to_csv(index=False, header=False))
+    assert (found.names, found.lengths) == (["x4", "x5"], [50, 70])
 
 
 def test_a_heart_rate_beside_the_date_is_no_hour(read):
@@ -98,6 +110,7 @@ def test_minutes_beside_the_hour_and_days_that_are_only_numbered(read):
         {"RECORD": np.r_[4711:4771, 0:60]},
         {"seq_no": (ROWS + 3) % 8},
         {"uptime_s": 10 * np.r_[500:540, 0:80]},
+        {"f_cnt": np.cumsum(1 + (ROWS % 5 == 0)) % 90},
         {"k": np.r_[17:57, 1:41, 1:41]},
     ],
     ids=lambda counter: ",".join(counter),

@@ -48,7 +48,7 @@ PANELS = {
         order=["TIME", "GEO"],
     ),
     "OECD explorer": long(
-        {"STRUCTURE": "DATAFLOW", "geo": ISO, "Reference area": GEO, "MEASURE": ("x", "y"), "Measure": ("Ex", "Why")}
+        {"STRUCTURE": "DATAFLOW", "geo": ISO, "Reference area": GEO, "MEASURE": ("B1", "P3"), "Measure": ("x", "y")}
         | {"TIME_PERIOD": [f"{2000 + one // 4}-Q{1 + one % 4}" for one in PERIOD], "Time period": ""}
         | {"OBS_VALUE": (X, Y), "Observation value": "", "OBS_STATUS": FLAGS, "UNIT_MULT": (0, 6), "DECIMALS": 2},
         order="OBS_VALUE",
@@ -82,6 +82,30 @@ PANELS = {
         {"geo": GEO, "item": ("x", "y")}, [*YEAR[:23], "2013 (p)"], lambda value: [f"{value} (e)"], sep=";"
     ),
     "fiscal years": across({"geo": GEO, "item": ("x", "y")}, [f"{one}-{(one + 1) % 100:02}" for one in YEAR[:24]]),
+    **{
+        periods[1]: across({"geo": GEO, "item": ("x", "y")}, periods)
+        for periods in (
+            [f"{2000 + n // 2}-S{1 + n % 2}" for n in range(24)],
+            [f"{2000 + n // 4}K{1 + n % 4}" for n in range(24)],
+            [f"{1 + n % 4}Q{2000 + n // 4}" for n in range(24)],
+            [f"2020M01D{1 + n:02}" for n in range(24)],
+            [*MONTHS[:24].strftime("%Y%m")],
+        )
+    },
+    "years above quarters": f"geo,item,{',,,,'.join(map(str, range(2000, 2006)))},,,\n,{',Q1,Q2,Q3,Q4' * 6}\n"
+    + across({"geo": GEO, "item": ("x", "y")}, YEAR[:24], header=False),
+    "each unit named once, and footnotes": across({"geo": (GEO[0], ""), "item": ("x", "y")}, YEAR[:24])
+    .replace("Austria", "{}")
+    .format(*GEO[::24])
+    + "".join(f"\n{number},A remark" for number in range(1, 9)),
+    "a column for each variable and year": csv(
+        {"geo": GEO[::24], "BASE1990": 5}
+        | {f"{name}_{year}": own[year == YEAR] for name, own in zip("xy", XY, strict=True) for year in YEAR[:24]}
+    ),
+    "CBS, with flags": long(
+        {"geo": GEO, "Measure": ("x", "y"), "Perioden": [f"{year}JJ00" for year in YEAR]}
+        | {"Value": ([f"{one} p" for one in X], Y)}
+    ),
     "Our World in Data": csv({"geo": GEO, "Code": ISO, "Year": YEAR, "x": X, "y": Y}),
 }
 
@@ -205,6 +229,12 @@ LOGS = {
         | {"Reading": ([f"{one} °C" for one in X], Y)},
         order=["Date", "Time"],
     ),
+    "numbers beside the value": long(
+        {"Zeit": STAMPS, "Fühler": ("x", "y"), "Messwert": (X, Y), "Status": 1 * (FLAGS == "A")}, "Zeit", sep=";"
+    ),
+    "a column for each sensor": csv(
+        pd.concat([pd.DataFrame({"Time": UNIX[0], "x": X}), pd.DataFrame({"Time": UNIX[1], "y": Y})]), na_rep="null"
+    ),
     "no header": long({"time": STAMPS, "name": ("x", "y"), "value": (X, Y)}, "time", header=False),
 }
 
@@ -220,11 +250,23 @@ def test_a_log_of_devices_that_each_measure_several_things(read):
     rooms = [{"time": STAMPS, "device": room, "property": ("x", "y"), "value": (X, Y)} for room in ("hall", "loft")]
     found = read(long(rooms[0]) + long(rooms[1], header=False))
     assert found.names == ["hall x", "hall y", "loft x", "loft y"]
+    found = read(long({"time": STAMPS, "room": ("hall", "loft"), "x": (X, -X), "y": (Y, -Y)}, "time"))
+    assert found.names == ["hall x", "hall y", "loft x", "loft y"]
+    np.testing.assert_allclose(found.values, np.hstack([XY.T, -XY.T]))
+
+
+def test_remarks_and_channels_that_are_numbered_like_years_leave_a_table_as_it_is(read):
+    uneven = HOURS + pd.to_timedelta(RANDOM.uniform(0, 1000, 72), "s")
+    assert read(csv({"time": uneven, "x": X, "y": Y, "quality": FLAGS})).names == ["x", "y"]
+    channels = {f"ch{2001 + number}": X + number for number in range(6)}
+    assert read(csv({"time": HOURS} | channels)).names == [*channels]
 
 
 ONSETS = tuple(np.sort(RANDOM.uniform(0, 500, 72)).round(3) for _ in "xy")
 EVENTS = {
     "BIDS": long({"onset": ONSETS, "duration": 0.5, "trial_type": ("x", "y"), "response_time": X}, "onset", sep="\t"),
+    "intervals": long({"start": ONSETS, "end": tuple(one + X for one in ONSETS), "label": ("x", "y")}, "start"),
+    "levels": long({"time": ONSETS, "level": FLAGS, "source": ("x", "y"), "value": 1}, "time"),
     "spikes by neuron": long({"neuron": ("x", "y"), "spike_time": ONSETS}),
     "alarms": long(
         {"Raised": tuple(HOURS[0] + pd.to_timedelta(one, "min") for one in ONSETS), "Severity": FLAGS}

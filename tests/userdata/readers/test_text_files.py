@@ -247,6 +247,13 @@ def test_text_in_the_first_rows_is_no_header(read, values, header, rows):
     assert (found.names, found.lengths) == (["a", "b"] if header else ["x0", "x1"], [len(rows) + 40])
 
 
+def test_a_first_row_of_words_is_not_the_header(read, clean, values):
+    found = read(with_line(clean, 2, "start,warming,off"))
+    assert found.names == NAMES
+    assert "line 2: passed over, as only words; --header" in found.warnings
+    np.testing.assert_allclose(found.values, values)
+
+
 def test_without_a_time_a_comment_starts_a_trial(read, clean, values):
     text = with_line(with_line(with_line(clean, 32, "\n# run 3"), 12, "# run 2"), 2, "# run 1")
     found = read(text)

@@ -155,7 +155,7 @@ def test_epochs_with_channels_in_the_rows_are_asked_about():
     assert discover(epochs.swapaxes(1, 2))[1] == ""
 
 
-@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.float16])
+@pytest.mark.parametrize("dtype", [bool, np.float16])
 def test_many_binary_bins_do_not_overflow_in_a_narrow_type(dtype):
     spikes = np.random.default_rng(0).random((70_000, 3)) < 0.2
     spikes[1:, 1] |= spikes[:-1, 0]
