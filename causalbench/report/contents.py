@@ -3,16 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from joblib import Parallel, cpu_count, delayed
+from matplotlib.figure import Figure
+
 from causalbench.report.board import make_boards
 from causalbench.report.figures.cases import map_drawings
-from causalbench.report.figures.gallery import Drawing
 from causalbench.report.figures.overview import overview_figure
+from causalbench.report.figures.style import Drawing, rendered
 from causalbench.report.ranks import standings
 from causalbench.report.results import Results
 from causalbench.report.section import Section
 from causalbench.report.tables.across import ahead_table, error_rate_table, rank_table, summary_table
 from causalbench.report.tables.table import Table
 from causalbench.report.view import WHOLE, View
+
+_FIGURES_A_PROCESS = 8
+"""With fewer, starting it would cost more than it saves."""
 
 
 class Contents:
@@ -60,3 +66,16 @@ class Contents:
                 name = f"{name}_{len(taken)}" if name in taken else name
                 taken.add(name)
                 yield name, drawing
+
+    def figure_files(self) -> dict[str, bytes]:
+        """Rendering takes most of a report's time, so the cores share it."""
+        drawings = dict(self.figures())
+        processes = Parallel(max(1, min(cpu_count(), len(drawings) // _FIGURES_A_PROCESS)))
+        all_files = processes(delayed(_in_each_format)(drawing.figure) for drawing in drawings.values())
+        for drawing, files in zip(drawings.values(), all_files, strict=True):
+            drawing.files = files
+        return {f"{name}.{kind}": file for name, one in drawings.items() for kind, file in one.files.items()}
+
+
+def _in_each_format(figure: Figure) -> dict[str, bytes]:
+    return {extension: rendered(figure, extension) for extension in ("svg", "pdf", "png")}

@@ -10,6 +10,7 @@ from causalbench.text import printable
 # What fits a page of the article class in \footnotesize. A larger table is printed in parts.
 MAX_WIDTH, MAX_LINES = 80, 44
 
+_Lines = Sequence[Sequence[str]]
 _SPELLED = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -73,22 +74,25 @@ def _float(title: str, table: Table, label: str, latex: Collection[str]) -> str:
     """A part without a label continues the one before it."""
     caption = " ".join([f"{title}.", *table.notes]) if label else f"{title}, continued."
     header = [_stack([escaped(line, latex) for line in name.split("\n")], "b") for name in table.header]
+    lines = [[_cell(cell, latex) for cell in line] for line in table.lines]
+    return floated(escaped(caption, latex), label, r"\footnotesize", "l" + "c" * (len(header) - 1), [header], lines)
+
+
+def floated(caption: str, label: str, size: str, columns: str, header: _Lines, lines: _Lines) -> str:
+    """The environment around cells and a caption that are LaTeX already."""
+    head, body = ("\n".join(" & ".join(line) + r" \\" for line in some) for some in (header, lines))
     anchor = rf"\label{{tab:{label}}}" if label else ""
-    return "\n".join(
-        [
-            r"\begin{table}[htbp]",
-            r"\centering\footnotesize",
-            rf"\caption{{{escaped(caption, latex)}}}{anchor}\smallskip",
-            rf"\begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}",
-            r"\toprule",
-            " & ".join(header) + r" \\",
-            r"\midrule",
-            *(" & ".join(_cell(cell, latex) for cell in line) + r" \\" for line in table.lines),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+    return rf"""\begin{{table}}[htbp]
+\centering{size}
+\caption{{{caption}}}{anchor}\smallskip
+\begin{{tabular}}{{{columns}}}
+\toprule
+{head}
+\midrule
+{body}
+\bottomrule
+\end{{tabular}}
+\end{{table}}"""
 
 
 def _cell(cell: Cell, latex: Collection[str]) -> str:

@@ -5,7 +5,6 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-import jinja2
 from markupsafe import Markup
 
 from causalbench.data.digest import digest
@@ -15,7 +14,7 @@ from causalbench.report.provenance import environment, setup
 from causalbench.report.section import MAX_ILLUSTRATED, Section
 from causalbench.report.tables.notes import SECONDS
 from causalbench.report.tables.unfinished import unfinished_table
-from causalbench.text import printable
+from causalbench.report.templating import TEMPLATES
 from causalbench.version import __version__
 
 MAX_REASONS = 50
@@ -26,21 +25,6 @@ MAX_MAP_BYTES = 600_000
 _SECTION = re.compile(r"<!--section (\w+)-->.*?<!--/section-->", re.DOTALL)
 
 
-def _data_url(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("causalbench.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    finalize=lambda value: printable(value) if type(value) is str and not value.isprintable() else value,
-)
-_TEMPLATES.filters["data_url"] = _data_url
-
-
 def page(contents: Contents, earlier: str = "") -> str:
     """A section that the `earlier` page holds for the same rows is not drawn again."""
     kept = {found[1]: found[0] for found in _SECTION.finditer(earlier)}
@@ -48,8 +32,8 @@ def page(contents: Contents, earlier: str = "") -> str:
     keys = [_key(section) for section in sections]
     boards = [section.board for section in sections]
     rows = [row for board in boards for row in board.rows]
-    script = _TEMPLATES.get_template("sort.js").render()
-    return _TEMPLATES.get_template("page.html").render(
+    script = TEMPLATES.get_template("sort.js").render()
+    return TEMPLATES.get_template("page.html").render(
         boards=boards,
         sections=[Markup(kept.get(key) or _section(one, key)) for one, key in zip(sections, keys, strict=True)],
         key=SECONDS,
@@ -72,7 +56,7 @@ def _key(section: Section) -> str:
 
 def _section(section: Section, key: str) -> str:
     maps = list(_maps(section))
-    return _TEMPLATES.get_template("section.html").render(
+    return TEMPLATES.get_template("section.html").render(
         key=key,
         section=section,
         board=section.board,

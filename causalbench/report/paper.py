@@ -9,7 +9,7 @@ import numpy as np
 from causalbench.report.board import Board
 from causalbench.report.intervals import Intervals
 from causalbench.report.labels import Variant, by_name, family_name, short_labels
-from causalbench.report.latex import comments, escaped
+from causalbench.report.latex import comments, escaped, floated
 from causalbench.report.tables.scores import absent, shortfall
 from causalbench.report.view import View
 
@@ -65,20 +65,9 @@ class PaperTable:
             if (p_value := self._p_value(column, method)) is not None
         ]
         lines = [[self._text(name), *(self._cell(column, name) for column in self._columns)] for name in names]
-        table = [
-            r"\begin{table}[htbp]",
-            r"\centering" + (r"\small" if self._with_errors else r"\footnotesize\setlength{\tabcolsep}{3pt}"),
-            rf"\caption{{{self._caption()}}}\label{{tab:results}}\smallskip",
-            rf"\begin{{tabular}}{{{'l' * (len(self._columns) + 1)}}}",
-            r"\toprule",
-            *self._header(),
-            r"\midrule",
-            *(" & ".join(line) + r" \\" for line in lines),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join([comments([*remarks, *tests]), *(table if lines else ())]) + "\n"
+        size = r"\small" if self._with_errors else r"\footnotesize\setlength{\tabcolsep}{3pt}"
+        table = floated(self._caption(), "results", size, "l" * (len(self._columns) + 1), self._header(), lines)
+        return comments([*remarks, *tests]) + "\n" + f"{table}\n" * bool(lines)
 
     @property
     def _with_errors(self) -> bool:
@@ -90,12 +79,12 @@ class PaperTable:
     def _title(self, board: Board) -> str:
         return self._text(self._view.heading(board.info.name) + board.title.removeprefix(board.info.name))
 
-    def _header(self) -> list[str]:
+    def _header(self) -> list[list[str]]:
         lines = [[self._text(self._view.heading(one) + " ↓" * (board.sign(one) < 0)) for board, one in self._columns]]
         if len(self._names) > 1:
             spans = {board: sum(column.board is board for column in self._columns) for board in self._names}
             lines.insert(0, [rf"\multicolumn{{{span}}}{{c}}{{{self._title(board)}}}" for board, span in spans.items()])
-        return [" & ".join(["", *line]) + r" \\" for line in lines]
+        return [["", *line] for line in lines]
 
     def _reference(self, column: Column) -> Variant | None:
         return column.board.against if self._view.against else column.best

@@ -3,13 +3,12 @@
 from functools import cached_property
 
 from causalbench.report.board import Board
-from causalbench.report.figures.gallery import Drawing, score_drawings, strength_drawings
+from causalbench.report.figures.gallery import score_drawings, strength_drawings
+from causalbench.report.figures.style import Drawing
 from causalbench.report.intervals import Intervals
 from causalbench.report.results import Results
 from causalbench.report.strengths import Found, read_strengths
-from causalbench.report.tables.choices import choice_table
-from causalbench.report.tables.comparisons import leaderboard
-from causalbench.report.tables.scores import case_tables
+from causalbench.report.tables.scores import case_tables, choice_tables, overall_table
 from causalbench.report.tables.strengths import strength_tables
 from causalbench.report.tables.table import Table, narrowest
 
@@ -32,12 +31,12 @@ class Section:
 
     @cached_property
     def leaderboard(self) -> Table | None:
-        return leaderboard(self.board, self.intervals) if self.board.metrics else None
+        return overall_table(self.board, self.intervals, "interval") if self.board.metrics else None
 
     @cached_property
     def details(self) -> list[Table]:
         """The scores by case, or the strengths where there is no truth, and what tuning chose."""
-        choices = list(filter(None, [choice_table(self.board)]))
+        choices = choice_tables(self.board)
         if not self.board.has_truth:
             return strength_tables(self.board, self._strengths) + choices
         return [narrowest(table, "case") for table in case_tables(self.board, self.intervals)] + choices

@@ -1,14 +1,25 @@
 """Finding the numeric option that a benchmark varies, in its cases, its transforms or its methods."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from causalbench.plugin.spec import THEN, format_options, parse_options, split_chain
-from causalbench.report.labels import Variant, by_name
+from causalbench.report.labels import Variant, by_name, grouped
 
 MIN_VALUES = 3
 
 Sweep = dict[Variant, list[tuple[float, Variant]]]
 """For each setting of the other options: the option's values in rising order, each with its variant."""
+Panels = dict[str, list[tuple[float, list[Variant]]]]
+"""Likewise by title, with all the cases that have each value."""
+
+
+def case_sweeps(cases: Collection[Variant]) -> Iterator[tuple[str, bool, Panels]]:
+    """Each swept option, whether it is a transform's, and its panels."""
+    under = grouped((case for case in cases if case.transform), transform_of)
+    for members in ({case: [case] for case in cases}, under):
+        for option, sweep in find_sweeps(members).items():
+            panels = {rest.spec: [(x, members[one]) for x, one in points] for rest, points in sweep.items()}
+            yield option, members is under, panels
 
 
 def transform_of(case: Variant) -> Variant:

@@ -15,9 +15,7 @@ from causalbench.report.intervals import Intervals
 from causalbench.report.results import Results
 from causalbench.report.strengths import read_strengths
 from causalbench.report.tables.across import summary_table
-from causalbench.report.tables.choices import choice_table
-from causalbench.report.tables.comparisons import leaderboard, overall_with_interval
-from causalbench.report.tables.scores import case_tables, overall_table
+from causalbench.report.tables.scores import case_tables, choice_tables, overall_table
 from causalbench.report.tables.strengths import strength_tables
 from causalbench.report.tables.table import Cell, Table, column_groups
 from causalbench.report.tables.unfinished import unfinished_table
@@ -39,7 +37,7 @@ def print_summary(store: Store, rows: Sequence[Row], console: Console) -> None:
 def print_standings(intervals: Mapping[Board, Intervals], console: Console) -> None:
     """The benchmarks in which the user has rows, and then the summary of all."""
     for board in (board for board in intervals if board.metrics and not all(row.shipped for row in board.rows)):
-        _print_board(board, [overall_table(board, intervals[board], lambda *_: "")], console)
+        _print_board(board, [overall_table(board, intervals[board], "")], console)
     _print_tables(list(filter(None, [summary_table(intervals)])), console)
 
 
@@ -69,12 +67,8 @@ def _tables(results: Results, board: Board, width: int) -> list[Table]:
         return []
     intervals = Intervals(results, board)
     # A deviation over seeds hides how few the pairs are, and how much many seeds have narrowed a mean.
-    if board.metrics and board.info.by_case:
-        overall = leaderboard(board, intervals)
-    elif board.metrics and (board.shown.has_groups or board.many_seeds):
-        overall = overall_with_interval(board, intervals)
-    else:
-        overall = overall_table(board, intervals)
+    with_intervals = board.metrics and (board.info.by_case or board.shown.has_groups or board.many_seeds)
+    overall = overall_table(board, intervals, "interval" if with_intervals else "deviation")
     tables = len(board.metrics) + 1 if board.info.by_case else 1
     if tables * len(board.cases) * len(board.methods) > MAX_CELLS:
         return [dataclasses.replace(overall, notes=[*overall.notes, "results.csv and report.html have each case."])]
@@ -82,9 +76,8 @@ def _tables(results: Results, board: Board, width: int) -> list[Table]:
     def height(tables: Sequence[Table]) -> int:
         return sum(len(_blocks(table, width)) * (len(table.lines) + 3) for table in tables)
 
-    choices = filter(None, [choice_table(board)])
     by_case = case_tables(board, intervals)
-    return [*min([table.transposed("case") for table in by_case], by_case, key=height), overall, *choices]
+    return [*min([table.transposed("case") for table in by_case], by_case, key=height), overall, *choice_tables(board)]
 
 
 def _print_unfinished(table: Table, console: Console) -> None:

@@ -20,13 +20,8 @@ from causalbench.version import __version__
 if TYPE_CHECKING:
     from causalbench.report.contents import Contents
 
-_TEXTS = PAGE, STANDINGS, MARKDOWN, LATEX, PAPER = (
-    "report.html",
-    "leaderboard.md",
-    "tables.md",
-    "tables.tex",
-    "paper.tex",
-)
+PAGE, STANDINGS = "report.html", "leaderboard.md"
+MARKDOWN, LATEX, PAPER = "tables.md", "tables.tex", "paper.tex"
 FIGURES = "figures"
 
 # The last line of each file, which tells ours from a file of the user's with the same name.
@@ -79,31 +74,30 @@ def write_report(results: Results, out: Path, preface: str = "", view: View = WH
     view.require_in(results.rows)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; a report needs a folder")
-    earlier = {name: _read_own(out / name) for name in _TEXTS}
+    earlier = {name: _read_own(out / name) for name in (PAGE, STANDINGS, MARKDOWN, LATEX, PAPER)}
     for note in results.notes:
         notice(note)
 
     from causalbench.report import latex, markdown
     from causalbench.report.contents import Contents
-    from causalbench.report.figures.style import rendered
     from causalbench.report.page import page
     from causalbench.report.paper import PaperTable
 
     contents = Contents(results, view)
-    figures = {
-        f"{name}.{extension}": drawing.svg if extension == "svg" else rendered(drawing.figure, extension)
-        for name, drawing in contents.figures()
-        for extension in ("svg", "pdf", "png")
+    figures = contents.figure_files()
+    texts = {
+        PAGE: page(contents),
+        STANDINGS: markdown.leaderboard_document(contents, preface),
+        MARKDOWN: markdown.tables_document(contents),
+        LATEX: latex.tables_document(contents.tables(), contents.notes, view.latex),
+        PAPER: PaperTable(contents.intervals, view).document(contents.notes),
     }
     if figures:
         folder = out / FIGURES
         OutputFolder(folder, "report", lambda: unlisted.of_report(folder) if earlier[MARKDOWN] else []).write(figures)
-    _write(out / PAGE, page(contents), _fingerprint(results, view))
-    _write(out / STANDINGS, markdown.leaderboard_document(contents, preface))
-    _write(out / MARKDOWN, markdown.tables_document(contents))
-    _write(out / LATEX, latex.tables_document(contents.tables(), contents.notes, view.latex))
-    _write(out / PAPER, PaperTable(contents.intervals, view).document(contents.notes))
-    return contents, [path for name in (*_TEXTS, FIGURES) if (path := out / name).exists()]
+    for name, text in texts.items():
+        _write(out / name, text, _fingerprint(results, view) if name == PAGE else "")
+    return contents, [path for name in (*texts, FIGURES) if (path := out / name).exists()]
 
 
 def _fingerprint(results: Results, view: View = WHOLE) -> str:

@@ -86,7 +86,7 @@ def test_heat_maps_have_the_cause_in_the_row_beside_the_truth(folder):
     truth[0, 2], scored[1, 0] = True, False
     folder.add_result("m", cb.Graph(truth * 5.0), Reference(("action", "ball", "paddle"), scored, truth))
     left, right = dict(folder.contents().figures())["b-maps"].figure.axes
-    assert (left.get_title(), left.get_ylabel(), right.get_title()) == ("truth", "cause", "m")
+    assert (left.get_title(), left.get_ylabel(), right.get_title()) == ("truth", "cause", "m\n0 to 5")
     assert [label.get_text() for label in left.get_yticklabels()] == ["action", "ball", "paddle"]
     assert (left.images[0].get_array().mask == ~scored).all()
     assert right.images[0].get_array()[0, 2] == 5

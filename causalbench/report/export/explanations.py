@@ -85,10 +85,8 @@ def why(graph: Graph, edge: Mapping[str, Any], evidence: Evidence | None, throug
         sentences += _takers(without[without["took_evidence"]], evidence, edge)
     if found.bound is not None:
         units = wording.legend_of(graph).units
-        size, lags = (
-            f"{wording.rounded([found.bound], found.bound)[0]} {units.get(effect, '')}".strip(),
-            wording.series_of(map(str, found.lags), "or"),
-        )
+        size = f"{wording.rounded([found.bound], found.bound)[0]} {units.get(effect, '')}".strip()
+        lags = wording.series_of(map(str, found.lags), "or")
         sentences.append(
             f"The data rule out a direct effect beyond ±{size} for one {units.get(cause, 'unit')} of {cause}, "
             f"at lag {lags}."

@@ -16,7 +16,8 @@ from causalbench.errors import InputError, unknown
 from causalbench.report.export import responses
 from causalbench.report.export.wording import driven_groups, summary_of
 from causalbench.report.figures.heatmap import Panel, heat_maps
-from causalbench.report.figures.style import caption, look, rendered, save, styled
+from causalbench.report.figures.style import caption, look, rendered, styled
+from causalbench.store.records import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +51,8 @@ def plot(result: Graph | Effect | Response | WhatIf, path: str | Path | None, **
         raise InputError(f"cannot save a figure as {path}; end the name in .pdf, .png or .svg")
     figure = _graph_figure(result, **options) if isinstance(result, Graph) else responses.figure_of(result)
     if path is not None:
-        save(figure, Path(path))
+        with replacing(Path(path)) as temporary:
+            temporary.write_bytes(rendered(figure, Path(path).suffix.lower().removeprefix(".")))
     # A notebook shows a figure made without pyplot only through this.
     vars(figure)["_repr_png_"] = functools.partial(rendered, figure, "png")
     return figure
@@ -147,14 +149,8 @@ def _hidden_driver(axes: Axes, places: list[np.ndarray], number: int) -> None:
     middle = 0.55 * np.mean(places, axis=0) + (0.05 * number, -0.22)
     for place in places:
         axes.plot(*np.transpose([middle, place]), zorder=0, **_STROKES[_HIDDEN])
-    axes.text(
-        middle[0],
-        middle[1],
-        "?",
-        ha="center",
-        va="center",
-        bbox={"boxstyle": "circle", "fc": "white", "ec": look(3)["color"]},
-    )
+    circle = {"boxstyle": "circle", "fc": "white", "ec": look(3)["color"]}
+    axes.text(middle[0], middle[1], "?", ha="center", va="center", bbox=circle)
 
 
 def _node(axes: Axes, name: str, place: np.ndarray, crowded: bool) -> None:

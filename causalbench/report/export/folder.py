@@ -4,7 +4,7 @@ import json
 import platform
 import warnings
 from collections.abc import Mapping, Sequence
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,15 +30,11 @@ def prepare_folder(folder: Path, inputs: Sequence[Path], files: Sequence[str] = 
     """Fail before the work, rather than after it."""
     if clashes := {(folder / name).resolve() for name in files} & {path.resolve() for path in inputs}:
         raise InputError(f"{flag('out')} would overwrite the input {min(clashes)}; choose another folder")
-    (_of_compare if DIFFERENCES in files else _of_discover)(folder).prepare(files)
+    _of("compare" if DIFFERENCES in files else "discover", folder).prepare(files)
 
 
-def _of_discover(folder: Path) -> OutputFolder:
-    return OutputFolder(folder, "discover", lambda: unlisted.of_discover(folder))
-
-
-def _of_compare(folder: Path) -> OutputFolder:
-    return OutputFolder(folder, "compare", lambda: unlisted.of_compare(folder))
+def _of(command: str, folder: Path) -> OutputFolder:
+    return OutputFolder(folder, command, lambda: unlisted.of_compare(folder) + unlisted.of_discover(folder))
 
 
 def write_folder(
@@ -69,11 +65,11 @@ def write_folder(
     }
     tables = {"edges.csv": _as_csv(graph.edges(fdr)), "links.csv": _as_csv(graph.links())}
     drawn = _draw(graph, fdr, notices, background or Background())
-    _of_discover(folder).write({name: text.encode() for name, text in texts.items()} | tables | drawn)
+    _of("discover", folder).write({name: text.encode() for name, text in texts.items()} | tables | drawn)
 
 
 def write_differences(folder: Path, table: "pd.DataFrame") -> None:
-    _of_compare(folder).write({DIFFERENCES: _as_csv(table)})
+    _of("compare", folder).write({DIFFERENCES: _as_csv(table)})
 
 
 def _as_csv(table: "pd.DataFrame") -> bytes:
@@ -97,10 +93,4 @@ def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Backgrou
 
 
 def _library_versions() -> dict[str, str | None]:
-    versions: dict[str, str | None] = {}
-    for library in _LIBRARIES:
-        try:
-            versions[library] = version(library)
-        except PackageNotFoundError:
-            versions[library] = None
-    return versions
+    return {name: next((one.version for one in distributions(name=name)), None) for name in _LIBRARIES}

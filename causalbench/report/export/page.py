@@ -1,11 +1,9 @@
 """The page of `discover --out`: one HTML file with its own styles and images, and no script."""
 
-import base64
 import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 from matplotlib.figure import Figure
 
 from causalbench.data.graph import Graph
@@ -24,7 +22,7 @@ from causalbench.report.export.summary import (
 )
 from causalbench.report.export.traces import MOST_STRIPS, trace_figure
 from causalbench.report.figures.style import rendered
-from causalbench.text import printable
+from causalbench.report.templating import TEMPLATES, data_url
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,17 +37,7 @@ _MOST_RETESTED, _RETESTED_ROWS = 60, 200_000
 
 def _image(figure: Figure) -> str:
     """As SVG, whose text the browser sets in its own fonts, so that names in any script can be read."""
-    return f"data:image/svg+xml;base64,{base64.b64encode(rendered(figure, 'svg')).decode()}"
-
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("causalbench.report.export"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    finalize=lambda value: printable(value) if type(value) is str else value,
-)
+    return data_url(rendered(figure, "svg"), "svg+xml")
 
 
 def page(graph: Graph, fdr: float, notices: Sequence[str], background: Background) -> str:
@@ -60,7 +48,7 @@ def page(graph: Graph, fdr: float, notices: Sequence[str], background: Backgroun
     checks = graph.residuals() if has_model and len(graph.names) <= _MOST_CHECKED_VARIABLES else None
     pairs, more_pairs = _pairs(graph, has_model)
     paragraph, works = graph.answers.methods() if graph.answers else ("", [])
-    return _TEMPLATES.get_template("graph.html").render(
+    return TEMPLATES.get_template("graph.html").render(
         headline=wording.headline(graph, fdr),
         footnote=wording.footnote(graph, fdr),
         drawing=_image(graph.plot(fdr=fdr)),

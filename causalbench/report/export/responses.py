@@ -30,17 +30,16 @@ def figure_of(answer: Effect | Response | WhatIf) -> Figure:
 
 
 def _response_figure(response: Response) -> Figure:
-    figure, table, legend = Figure(figsize=(5, 2.9), layout="constrained"), response.table, response.legend
-    axes = figure.add_subplot()
+    # A page has dozens of these, and fitting the margins to the labels would double their cost.
+    figure, table, legend = Figure(figsize=(5, 2.9)), response.table, response.legend
+    axes = figure.add_axes((0.22, 0.16, 0.76, 0.74))
     axes.axhline(0, color="#8A8A8A", linewidth=0.7)
     _band(axes, table["step"], table, "estimate, with its 95% band")
     if response.gain and response.shape == "step":
         axes.axhline(response.gain.estimate, color=look(1)["color"], linestyle="--", linewidth=1, label="long-run gain")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    step, change = (
-        duration(1, legend.step_seconds),
-        "A lasting unit" if response.shape == "step" else "A pulse of one unit",
-    )
+    step = duration(1, legend.step_seconds)
+    change = "A lasting unit" if response.shape == "step" else "A pulse of one unit"
     axes.set(
         title=f"{change} of {_with_unit(response.cause, legend)}",
         xlabel="steps" if "step" in step else f"steps of {step}",
@@ -76,7 +75,10 @@ def _band(axes: Axes, places: "pd.Series | pd.Index", table: "pd.DataFrame", lab
 
 
 def _effect_figure(effect: Effect) -> Figure:
-    figure = Figure(figsize=(7.5, 3.6 if "cause" in effect.by_lag else 2.9), layout="constrained")
+    figure = Figure(figsize=(7.5, 3.6 if "cause" in effect.by_lag else 2.9))
+    figure.subplots_adjust(left=0.15, bottom=0.16, right=0.98, top=0.9, wspace=0.46)
+    if "cause" in effect.by_lag:  # Its legends and categories need more room.
+        figure.set_layout_engine("constrained")
     lags, curve = figure.subplots(1, 2)
     cause, outcome = _with_unit(effect.cause, effect.legend), _with_unit(effect.effect, effect.legend)
     for axes in (lags, curve):

@@ -181,13 +181,11 @@ def reach(graph: Graph, legend: Legend) -> str | None:
 
 def driven_groups(graph: Graph) -> list[list[str]]:
     """The sets of variables that hidden drivers tie together."""
+    from scipy.sparse.csgraph import connected_components
+
     linked = graph.by_link.get("hidden driver", np.zeros(graph.scores.shape)) > 0
-    groups: list[set[int]] = []
-    for variable in np.flatnonzero(linked.any(axis=0)).tolist():
-        members = {variable, *np.flatnonzero(linked[variable]).tolist()}
-        touching = [group for group in groups if group & members]
-        groups = [group for group in groups if not group & members] + [members.union(*touching)]
-    return [[graph.names[variable] for variable in sorted(group)] for group in sorted(groups, key=min)]
+    numbers = connected_components(linked, directed=False)[1]
+    return [np.array(graph.names)[numbers == number].tolist() for number in np.unique(numbers[linked.any(axis=0)])]
 
 
 def hidden_drivers(graph: Graph) -> list[str]:

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.image import imsave
 
 from causalbench.report.board import Board
-from causalbench.report.figures.gallery import Drawing
 from causalbench.report.figures.heatmap import COLOURS, Panel, heat_maps, shades
+from causalbench.report.figures.style import Drawing
 from causalbench.report.labels import Variant
 from causalbench.report.results import Results
 

@@ -2,45 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from causalbench.plugin.metrics import Bins
 from causalbench.report import curves
 from causalbench.report.board import SECONDS, Board, Sample, value_of
 from causalbench.report.figures.lines import Line, Plot, line_figure
 from causalbench.report.figures.reliability import Pool, reliability_figure
-from causalbench.report.figures.style import MAX_LINES, rendered
-from causalbench.report.intervals import Interval, Intervals, mean_interval, seed_interval
+from causalbench.report.figures.style import MAX_LINES, Drawing
+from causalbench.report.intervals import Intervals, mean_interval, seed_interval
 from causalbench.report.labels import Variant, by_name, grouped, short_labels
 from causalbench.report.results import Results
 from causalbench.report.strengths import Found, Strengths
-from causalbench.report.sweeps import Sweep, find_sweeps, transform_of
+from causalbench.report.sweeps import Panels, Sweep, case_sweeps, find_sweeps
 from causalbench.report.tables.notes import ELSEWHERE, ELSEWHERE_MARK, MISSING_MARK
 
-MAX_PANELS = 12
-MAX_TRANSFORM_PANELS = 24
+MAX_PANELS = 24
 MAX_TRANSFORM_METRICS = 4
 MAX_BANDS = 6
 MAX_TRACED = 50
 """Jobs read for one method's curves. More would take longer and look the same."""
 _NO_INTERVAL = math.nan, math.nan
 _FASTEST = 1e-4
-
-
-@dataclass
-class Drawing:
-    name: str
-    caption: str
-    figure: Figure
-
-    @cached_property
-    def svg(self) -> bytes:
-        """Kept, since both the page and a file want it."""
-        return rendered(self.figure, "svg")
 
 
 def score_drawings(results: Results, board: Board, intervals: Intervals) -> Iterator[Drawing]:
@@ -51,10 +35,13 @@ def score_drawings(results: Results, board: Board, intervals: Intervals) -> Iter
     shown = [method for method in board.methods if method in scored[:MAX_LINES]]
     cut = f" The best {MAX_LINES} methods are shown." * (len(scored) > MAX_LINES)
     gaps = "Points with missing jobs are left out."
-    for option, sweep in find_sweeps(board.cases).items():
-        text = f"{metric} against {option}, with 95% bands over seeds for up to {MAX_BANDS} methods. {gaps}{cut}"
-        yield from _drawn(f"by-{option}", text, _against_case(board, shown, option, sweep))
-    yield from _transform_drawings(board, shown, gaps + cut)
+    for option, of_transform, panels in case_sweeps(board.cases):
+        # A flaw may cost accuracy, or only add false edges.
+        for one in board.metrics[: MAX_TRANSFORM_METRICS if of_transform else 1]:
+            name = f"{one}-by-transform-{option}" if of_transform else f"by-{option}"
+            x = f"each transform's {option}, as the mean over data sets" if of_transform else option
+            text = f"{one} against {x}, with 95% bands over seeds for up to {MAX_BANDS} methods. {gaps}{cut}"
+            yield from _drawn(name, text, _against_cases(board, shown, one, option, panels))
     for option, sweep in find_sweeps(board.methods).items():
         text = f"{metric} against the methods' {option}, with 95% bands over {intervals.units}. {gaps}"
         yield from _drawn(f"by-method-{option}", text, [_against_method(board, intervals, option, sweep)])
@@ -97,43 +84,31 @@ def strength_drawings(board: Board, found: Found) -> Iterator[Drawing]:
             for rest, label in short_labels(sweep).items()
         ]
         yield from _drawn(f"by-method-{option}", text.format(option), plots, len(sweep) if len(sweep) > 1 else 3)
-    for option, sweep in find_sweeps(board.cases).items():
-        plots = [
-            _strengths(title, option, label, [(x, found.get((method, one))) for x, one in sweep[rest]])
-            for rest, title in short_labels(sweep).items()
-            for method, label in board.methods.items()
-        ]
-        yield from _drawn(f"by-{option}", text.format(option), plots)
-    for base, cases in grouped(board.cases, lambda case: case._replace(transform="")).items():
-        under = {transform_of(case): case for case in cases if case.transform}
-        for option, sweep in find_sweeps(under).items():
-            plots = [
-                _strengths(rest.spec, option, label, [(x, found.get((method, under[one]))) for x, one in points])
-                for rest, points in sweep.items()
-                for method, label in board.methods.items()
-            ]
-            yield from _drawn(f"{base.spec}-by-transform-{option}", f"{base.spec}. {text.format(option)}", plots)
+    for option, of_transform, panels in case_sweeps(board.cases):
+        plots = []
+        for title, points in panels.items():
+            cases = [(x, case) for x, some in points for case in some]
+            bases = grouped(cases, lambda one: f"{title} on {one[1]._replace(transform='').spec}")
+            for heading, own in (bases if of_transform else {title: cases}).items():
+                for method, label in board.methods.items():
+                    plots.append(_strengths(heading, option, label, [(x, found.get((method, one))) for x, one in own]))
+        yield from _drawn(f"by{'-transform' * of_transform}-{option}", text.format(option), plots)
 
 
-def _transform_drawings(board: Board, methods: Sequence[Variant], remarks: str) -> Iterator[Drawing]:
-    """A figure for each metric and a panel for each transform. A flaw may cost accuracy, or only add false edges."""
-    under = grouped((case for case in board.cases if case.transform), transform_of)
-    for option, sweep in find_sweeps(under).items():
-        for metric in board.metrics[:MAX_TRANSFORM_METRICS]:
-            plots = []
-            for rest, values in sweep.items():
-                lines = []
-                for number, method in enumerate(methods):
-                    points = np.array([(x, *_over_cases(board, method, metric, under[one])) for x, one in values])
-                    if len(methods) > MAX_BANDS:
-                        points[:, 2:] = np.nan
-                    lines.append(Line(board.methods[method], number, points))
-                plots.append(Plot(rest.spec, option, board.heading(metric), _visible(lines)))
-            text = (
-                f"{metric} against each transform's {option}, as the mean over data sets, "
-                f"with 95% bands over seeds for up to {MAX_BANDS} methods. {remarks}"
-            )
-            yield from _drawn(f"{metric}-by-transform-{option}", text, plots, most=MAX_TRANSFORM_PANELS)
+def _against_cases(board: Board, methods: Sequence[Variant], metric: str, option: str, panels: Panels) -> list[Plot]:
+    def line(number: int, method: Variant, swept: Sequence[tuple[float, list[Variant]]]) -> Line:
+        points = np.array([(x, *_over_cases(board, method, metric, cases)) for x, cases in swept])
+        if len(methods) > MAX_BANDS:
+            points[:, 2:] = np.nan
+        figures = (one for one in board.published(metric) if method in board.beside(one))
+        theirs = {Variant(one.dataset, one.case): one.value for one in figures}
+        published = [(x, theirs[case]) for x, (case, *_) in swept if case in theirs]
+        return Line(board.methods[method], number, points, published)
+
+    return [
+        Plot(title, option, board.heading(metric), [line(*one, swept) for one in enumerate(methods)])
+        for title, swept in panels.items()
+    ]
 
 
 def _over_cases(board: Board, method: Variant, metric: str, cases: Sequence[Variant]) -> tuple[float, ...]:
@@ -149,54 +124,26 @@ def _over_cases(board: Board, method: Variant, metric: str, cases: Sequence[Vari
     return mean, *seed_interval([float(np.mean([value for _, value in found])) for found in by_seed], metric)
 
 
-def _drawn(
-    name: str, caption: str, plots: Sequence[Plot], columns: int = 3, most: int = MAX_PANELS
-) -> Iterator[Drawing]:
-    plots = [plot for plot in plots if plot.lines]
-    if plots:
-        cut = f" The first {most} of {len(plots)} panels are shown." * (len(plots) > most)
-        yield Drawing(name, caption + cut, line_figure(plots[:most], columns))
-
-
-def _point(x: float, sample: Sample, interval: Interval | None) -> tuple[float, ...]:
-    return (x, sample.mean, *(interval or _NO_INTERVAL)) if sample.complete else (x, math.nan, *_NO_INTERVAL)
-
-
-def _visible(lines: Sequence[Line]) -> list[Line]:
-    return [line for line in lines if np.isfinite(line.points[:, 1]).any()]
-
-
-def _against_case(board: Board, methods: Sequence[Variant], option: str, sweep: Sweep) -> list[Plot]:
-    metric = board.metrics[0]
-
-    def line(number: int, method: Variant, cases: Sequence[tuple[float, Variant]]) -> Line:
-        samples = [(x, board.sample(method, metric, case)) for x, case in cases]
-        banded = len(methods) <= MAX_BANDS
-        points = [_point(x, one, seed_interval(one.flat, metric) if banded else None) for x, one in samples]
-        theirs = {
-            Variant(one.dataset, one.case): one.value for one in board.published(metric) if method in board.beside(one)
-        }
-        return Line(
-            board.methods[method], number, np.array(points), [(x, theirs[case]) for x, case in cases if case in theirs]
-        )
-
-    return [
-        Plot(rest.spec, option, board.heading(metric), _visible([line(*one, cases) for one in enumerate(methods)]))
-        for rest, cases in sweep.items()
-    ]
+def _drawn(name: str, caption: str, plots: Sequence[Plot], columns: int = 3) -> Iterator[Drawing]:
+    for plot in plots:
+        plot.lines[:] = [line for line in plot.lines if np.isfinite(line.points[:, 1]).any()][:MAX_LINES]
+    if plots := [plot for plot in plots if plot.lines]:
+        cut = f" The first {MAX_PANELS} of {len(plots)} panels are shown." * (len(plots) > MAX_PANELS)
+        yield Drawing(name, caption + cut, line_figure(plots[:MAX_PANELS], columns))
 
 
 def _against_method(board: Board, intervals: Intervals, option: str, sweep: Sweep) -> Plot:
     metric = board.metrics[0]
+
+    def point(x: float, method: Variant) -> tuple[float, ...]:
+        sample = board.sample(method, metric)
+        return x, sample.mean if sample.complete else math.nan, *(intervals.of(method, metric) or _NO_INTERVAL)
+
     lines = [
-        Line(
-            label,
-            number,
-            np.array([_point(x, board.sample(one, metric), intervals.of(one, metric)) for x, one in sweep[rest]]),
-        )
+        Line(label, number, np.array([point(*one) for one in sweep[rest]]))
         for number, (rest, label) in enumerate(short_labels(sweep).items())
     ]
-    return Plot(board.title, option, board.heading(metric), _visible(lines)[:MAX_LINES])
+    return Plot(board.title, option, board.heading(metric), lines)
 
 
 def _label(board: Board, method: Variant) -> str:

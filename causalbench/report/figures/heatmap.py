@@ -55,24 +55,27 @@ def heat_maps(panels: Sequence[Panel], names: Sequence[str], truth: np.ndarray |
     step = 1 if detailed else math.ceil(len(names) / 10)
     labels = {place: caption(names[place], 24) for place in range(0, len(names), step)}
     side, margin = max(2.0, 0.125 * len(labels)), 0.35 + 0.07 * max(map(len, labels.values()))
-    figure = Figure(figsize=(columns * (side + 0.85) + margin, rows * (side + 0.35) + 2 * margin), layout="constrained")
+    width = columns * (side + 0.2) + margin + 0.65 * (len(panels) == 1)
+    figure = Figure(figsize=(width, rows * (side + 0.5) + 2 * margin), layout="constrained")
     for place, panel in enumerate(panels):
         axes = figure.add_subplot(rows, columns, place + 1)
-        _draw(figure, axes, panel, with_scale=truth is None or place > 0)
+        _draw(axes, panel, with_range=len(panels) > 1 and (truth is None or place > 0))
         left, bottom = place % columns == 0, place + columns >= len(panels)
         axes.set_yticks(list(labels) * left, list(labels.values()) * left, fontsize=8)
         axes.set_xticks(list(labels) * bottom, list(labels.values()) * bottom, fontsize=8, rotation=90)
         axes.set(ylabel="cause" * left, xlabel="effect" * bottom)
-    if truth is not None and len(panels) > 1:
+    if len(panels) == 1:
+        figure.colorbar(axes.images[0], cax=axes.inset_axes((1.03, 0, 0.04, 1)), ticks=MaxNLocator(3), format="%.3g")
+    elif truth is not None:
         marks = "Dots mark the true edges" + ", crosses the unscored" * bool(unscored.any())
         figure.supxlabel(f"{marks}. " * detailed + "Grey in the truth is not scored.", fontsize=8)
     return figure
 
 
-def _draw(figure: Figure, axes: Axes, panel: Panel, with_scale: bool) -> None:
+def _draw(axes: Axes, panel: Panel, with_range: bool) -> None:
     cells, scale = shades(panel.scores)
-    image = axes.imshow(cells, cmap=COLOURS, norm=scale, interpolation="none")
-    axes.set_title(caption(panel.title, 32))
+    axes.imshow(cells, cmap=COLOURS, norm=scale, interpolation="none")
+    axes.set_title(caption(panel.title, 32) + f"\n{scale.vmin:.2g} to {scale.vmax:.2g}" * with_range)
     axes.spines[:].set(visible=True, color="#8A8A8A")
     axes.tick_params(length=0)
     size = min(5.0, 70 / len(cells))
@@ -80,6 +83,3 @@ def _draw(figure: Figure, axes: Axes, panel: Panel, with_scale: bool) -> None:
         if edges is not None:
             causes, effects = np.nonzero(edges & ~cells.mask)
             axes.plot(effects, causes, linestyle="none", markersize=size, scalex=False, scaley=False, **style)
-    if with_scale:
-        bar = figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), ticks=MaxNLocator(3), format="%.3g")
-        bar.ax.tick_params(labelsize=7.5, length=2)

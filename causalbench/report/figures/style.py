@@ -3,13 +3,12 @@
 import functools
 import io
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from causalbench.store.records import replacing
 from causalbench.text import printable
 
 # Okabe and Ito's palette without its yellow, which is faint on white. Markers and dashes differ as well.
@@ -27,6 +26,7 @@ _SETTINGS: Any = {
     "figure.constrained_layout.use": False,
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titley": 1,  # Or each drawing measures all that is around the axes, to place their title.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "grid.color": "#E6E6E6",
@@ -78,7 +78,14 @@ def rendered(figure: Figure, extension: str) -> bytes:
     return buffer.getvalue()
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write the figure in the format that the suffix names: .pdf, .svg or .png."""
-    with replacing(path) as temporary:
-        temporary.write_bytes(rendered(figure, path.suffix.lower().removeprefix(".")))
+@dataclass
+class Drawing:
+    name: str
+    caption: str
+    figure: Figure
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By extension, where they have been rendered for a report's folder."""
+
+    @property
+    def svg(self) -> bytes:
+        return self.files.get("svg") or rendered(self.figure, "svg")

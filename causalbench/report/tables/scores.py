@@ -1,10 +1,11 @@
 """Scores against the truth, with the published figures beside ours."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 from causalbench.report.board import SECONDS, Board, Sample
-from causalbench.report.intervals import Intervals, seed_interval
+from causalbench.report.intervals import Intervals, excludes_zero, seed_interval
 from causalbench.report.labels import Variant, grouped
 from causalbench.report.tables import notes
 from causalbench.report.tables.table import Cell, Table, bracketed, deviation, number, significant
@@ -14,27 +15,37 @@ NOT_FINISHED = "not finished"
 _SHORTFALLS = {"timeout": NOT_FINISHED, "failed": "failed", "skipped": "skipped", "ok": "partly run"}
 
 
-def overall_table(
-    board: Board, intervals: Intervals, spread: Callable[[Variant, str], str] | None = None, spread_note: str = ""
-) -> Table:
-    """A line for each method. `spread` writes something in place of a metric's standard deviation."""
+def overall_table(board: Board, intervals: Intervals, spread: Literal["deviation", "interval", ""]) -> Table:
+    """A line for each method. With intervals come the paired gaps to the named or the best method."""
     methods = board.order()
     single = next(iter(board.cases)) if len(board.cases) == 1 else None
     published = _Published(board, [one for metric in board.metrics for one in board.published(metric) if single])
-    columns = []
+    columns, below = [], [Cell("")] * len(published.others)
     for metric in board.metrics:
         ours = _column(board, intervals, methods, metric, None)
-        if spread:
-            ours = [
-                dataclasses.replace(cell, spread=spread(one, metric)) for cell, one in zip(ours, methods, strict=True)
-            ]
+        for place, one in enumerate(methods if spread != "deviation" else ()):
+            text = bracketed(intervals.of(one, metric), board.sample(one, metric).mean) if spread else ""
+            ours[place] = dataclasses.replace(ours[place], spread=text)
         columns.append(published.beside(ours, methods, metric, single))
-    columns.append([_seconds(board, method) for method in methods] + [Cell("")] * len(published.others))
+    columns.append([_seconds(board, method) for method in methods] + below)
     header = ["method", *(board.heading(metric) for metric in board.metrics), "s/job"]
+    note, first = notes.DEVIATION, board.against or board.ranking()[0]
+    if spread == "interval":
+        note = f"In parentheses: the 95% interval over {intervals.units}."
+        gaps = [_gap(board, intervals, method, first) for method in methods]
+        if any(cell.text for cell in gaps):
+            columns.insert(1, gaps + below)
+            header.insert(2, f"gap to\n{board.methods[first]}" if board.against or board.picks else "gap to first")
     title = single.spec if single else f"Mean of {len(board.cases)} cases"
-    return _assemble(
-        title, header, [board.methods[one] for one in methods], columns, published, spread_note or notes.DEVIATION
-    )
+    return _assemble(title, header, [board.methods[one] for one in methods], columns, published, note)
+
+
+def _gap(board: Board, intervals: Intervals, method: Variant, first: Variant) -> Cell:
+    metric = board.metrics[0]
+    if method == first or (interval := intervals.between(method, first, metric)) is None:
+        return Cell("")
+    gap = board.sample(method, metric).mean - board.sample(first, metric).mean
+    return Cell(number(gap) + "*" * excludes_zero(interval), bracketed(interval, gap), value=gap)
 
 
 def case_tables(board: Board, intervals: Intervals) -> list[Table]:
@@ -47,6 +58,17 @@ def case_tables(board: Board, intervals: Intervals) -> list[Table]:
     every = board.many_seeds or board.info.by_case
     metrics = [one for one in board.metrics if one == board.metrics[0] or board.published(one) or every]
     return [_case_table(board, intervals, metric) for metric in metrics] + [_time_table(board)] * board.info.by_case
+
+
+def choice_tables(board: Board) -> list[Table]:
+    """Of the options that tuning chose, if any."""
+    lines = []
+    for method, label in board.methods.items():
+        choices = grouped(board.jobs(method) if method.tuned else (), lambda row: row.chosen)
+        for chosen, rows in choices.items():
+            where = f" on {', '.join(dict.fromkeys(row.dataset for row in rows))}" * (len(choices) > 1)
+            lines.append([Cell(label + where), Cell(chosen.replace(",", ", "))])
+    return [Table("Options chosen by tuning", ["method", "options"], lines)] if lines else []
 
 
 def _time_table(board: Board) -> Table:
@@ -80,6 +102,7 @@ def _assemble(
         notes.ELSEWHERE: any(notes.ELSEWHERE_MARK in cell.remark for cell in cells),
         notes.LOWER: "↓" in "".join([title, *header]),
         notes.UNDEFINED: any(cell.text == "n/a" for cell in cells),
+        notes.GAP: any(name.startswith("gap to") for name in header),
     }
     return Table(title, header, lines, [note for note, wanted in needed.items() if wanted])
 
