@@ -77,14 +77,13 @@ def _as_csv(table: "pd.DataFrame") -> bytes:
 
 
 def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Background) -> dict[str, bytes]:
-    from causalbench.report.export.figures import plot
     from causalbench.report.export.page import page
     from causalbench.report.figures.style import rendered
 
     with warnings.catch_warnings(record=True) as caught:
         drawn = {"report.html": page(graph, fdr, notices, background).encode()}
-        for name, kind in _FIGURES.items():
-            drawn[name] = rendered(plot(graph, None, kind=kind, fdr=fdr), name.rpartition(".")[2])
+        figures = {kind: graph.plot(kind=kind, fdr=fdr) for kind in set(_FIGURES.values())}
+        drawn |= {name: rendered(figures[kind], name.rpartition(".")[2]) for name, kind in _FIGURES.items()}
     # Matplotlib warns once for each letter in each figure.
     no_font = "the figures' font lacks some letters of the names; graph.dot and graph.graphml have them"
     for message in dict.fromkeys(no_font if "missing from font" in str(one) else str(one.message) for one in caught):
