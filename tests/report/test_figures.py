@@ -81,6 +81,17 @@ def test_strength_against_lags_has_a_band_over_restarts(folder):
     assert band(figure.axes[0], 2) == pytest.approx(tuple(expected))
 
 
+def test_strength_against_an_option_of_the_data_or_of_a_transform(folder):
+    reference = Reference(("heart", "breath"), ~np.eye(2, dtype=bool))
+    for size, noise in np.ndindex(3, 3):
+        graph = cb.Graph(np.full((2, 2), 10.0 * size + noise))
+        folder.add_result("m", graph, reference, case=f"size={size}", transform=f"noise:level={noise}")
+    figures = dict(folder.contents().figures())
+    by_size, by_noise = (figures[f"b-by-{name}"].figure.axes[1] for name in ("size", "transform-level"))
+    assert by_size.lines[0].get_ydata().tolist() == [1, 11, 21]
+    assert (by_noise.get_title(), by_noise.lines[0].get_ydata().tolist()) == ("noise on d:size=1", [10, 11, 12])
+
+
 def test_heat_maps_have_the_cause_in_the_row_beside_the_truth(folder):
     truth, scored = np.zeros((3, 3), bool), ~np.eye(3, dtype=bool)
     truth[0, 2], scored[1, 0] = True, False

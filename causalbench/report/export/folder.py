@@ -82,7 +82,7 @@ def _draw(graph: Graph, fdr: float, notices: Sequence[str], background: Backgrou
 
     with warnings.catch_warnings(record=True) as caught:
         drawn = {"report.html": page(graph, fdr, notices, background).encode()}
-        figures = {kind: graph.plot(kind=kind, fdr=fdr) for kind in set(_FIGURES.values())}
+        figures = {kind: graph.plot(kind=kind, fdr=fdr) for kind in ("graph", "heatmap")}
         drawn |= {name: rendered(figures[kind], name.rpartition(".")[2]) for name, kind in _FIGURES.items()}
     # Matplotlib warns once for each letter in each figure.
     no_font = "the figures' font lacks some letters of the names; graph.dot and graph.graphml have them"

@@ -1,6 +1,7 @@
 """A graph in brief, for a terminal or a notebook, and in full as JSON."""
 
 import html
+import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -64,24 +65,20 @@ def wrapped(sentences: Iterable[str], width: int) -> list[str]:
 
 
 def edge_table(table: Sequence[Sequence[str]], width: int) -> list[str]:
-    """Rows of cause, arrow, effect and numbers. An edge too long for the width has its numbers on the next line."""
-    edges = [printable(f"{cause} -> {effect}") for cause, _, effect, *_ in table]
-    widths = [2 + max(map(len, column)) for column in list(zip(*table, strict=True))[3:]]
-    room = min(max(map(cell_len, edges)), max(width - sum(widths), len(edges[0])))
+    """Rows of cause, arrow, effect and numbers."""
+    return table_lines([(f"{cause} -> {effect}", *numbers) for cause, _, effect, *numbers in table], width)
+
+
+def table_lines(table: Sequence[Sequence[str]], width: int = sys.maxsize) -> list[str]:
+    """Rows with a name on the left, and then numbers, which follow on the next line if the name is too long."""
+    names, *columns = zip(*([printable(cell) for cell in row] for row in table), strict=True)
+    widths = [2 + max(map(cell_len, column)) for column in columns]
+    room = min(max(map(cell_len, names)), max(width - sum(widths), len(names[0])))
     lines = []
-    for edge, row in zip(edges, table, strict=True):
-        numbers, spare = "".join(map(str.rjust, row[3:], widths)), room - cell_len(edge)
-        lines += [edge + " " * spare + numbers] if spare >= 0 else [edge, " " * room + numbers]
+    for name, *row in zip(names, *columns, strict=True):
+        numbers, spare = "".join(map(str.rjust, row, widths)), room - cell_len(name)
+        lines += [name + " " * spare + numbers] if spare >= 0 else [name, " " * room + numbers]
     return lines
-
-
-def table_lines(table: Sequence[Sequence[str]]) -> list[str]:
-    """Rows with a name on the left, and then numbers."""
-    rows = [[printable(cell) for cell in row] for row in table]
-    first, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
-    return [
-        "  ".join([name + " " * (first - cell_len(name)), *map(str.rjust, numbers, widths)]) for name, *numbers in rows
-    ]
 
 
 def as_html(graph: Graph) -> str:

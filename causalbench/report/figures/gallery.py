@@ -88,10 +88,11 @@ def strength_drawings(board: Board, found: Found) -> Iterator[Drawing]:
         plots = []
         for title, points in panels.items():
             cases = [(x, case) for x, some in points for case in some]
-            bases = grouped(cases, lambda one: f"{title} on {one[1]._replace(transform='').spec}")
-            for heading, own in (bases if of_transform else {title: cases}).items():
+            bases = grouped(cases, lambda one: f" on {one[1]._replace(transform='').spec}")
+            for base, own in (bases if of_transform else {"": cases}).items():
                 for method, label in board.methods.items():
-                    plots.append(_strengths(heading, option, label, [(x, found.get((method, one))) for x, one in own]))
+                    strengths = [(x, found.get((method, case))) for x, case in own]
+                    plots.append(_strengths(title + base, option, label, strengths))
         yield from _drawn(f"by{'-transform' * of_transform}-{option}", text.format(option), plots)
 
 

@@ -157,14 +157,8 @@ class Equation:
         if nonlinear:
             hinges = self.design.hinges(source, lag)
             taken = {(one, terms.shapes[place]) for place, one in enumerate(terms.columns) if held[place]}
-            lacking = Terms.joined(
-                [
-                    lacking,
-                    hinges[
-                        np.array([one not in taken for one in zip(hinges.columns, hinges.shapes, strict=True)], bool)
-                    ],
-                ]
-            )
+            is_new = np.array([one not in taken for one in zip(hinges.columns, hinges.shapes, strict=True)], bool)
+            lacking = Terms.joined([lacking, hinges[is_new]])
         return np.flatnonzero(held), lacking
 
     def with_more(self, requests: Sequence[tuple[np.ndarray, Terms]]) -> Iterator[Block]:

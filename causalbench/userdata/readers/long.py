@@ -36,10 +36,10 @@ def melt(table: Table, rows: Rows, keys: Sequence[pd.Series], columns: Sequence[
     series, found = pd.factorize(groups[values.index] * len(columns) + values.pop("variable"), sort=True)
     owners, places = np.divmod(np.array(found, int), len(columns))
     has_several, names, units = np.bincount(owners) > 1, [], []
-    stated = [table.cells[name].to_numpy() for name in table.names if UNIT_NAME.fullmatch(name) and not columns[1:]]
+    stated = [table.cells[name].groupby(groups) for name in table.names if UNIT_NAME.fullmatch(name)]
     for owner, place in zip(owners, places, strict=True):
         names.append((*labels[owner], columns[place]) if has_several[owner] else labels[owner])
-        own = spell(pd.Series(stated[-1][groups == owner]))[1] if stated else []
+        own = spell(stated[-1].get_group(owner))[1] if stated and not columns[1:] else []
         units.append(own[0] if len(own) == 1 else table.units.get(columns[place], ""))
     return values.assign(series=series, trial=rows.trials[values.index], time=rows.times[values.index]), names, units
 
