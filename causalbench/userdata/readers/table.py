@@ -111,7 +111,7 @@ class Table:
 def places(origins: Sequence[str], numbers: Any, of_row: Any = 0, blocks: Any = 0) -> pd.MultiIndex:
     """A table's index, from each row's number, its position among the origins, and its block between comments."""
     zeros, count = np.zeros(len(numbers), int), np.max(blocks, initial=0) + 1
-    titles = [f"table {number + 1}" for number in range(count)] if count > 1 else [""]
+    titles = [f"block {number + 1}" for number in range(count)] if count > 1 else [""]
     levels = [origins, titles, range(np.max(numbers, initial=0) + 1)]
     return pd.MultiIndex(levels, [zeros + of_row, zeros + blocks, numbers], names=["origin", "title", "number"])
 

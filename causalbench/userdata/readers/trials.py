@@ -95,8 +95,8 @@ def _separate_trials(table: Table, rows: Rows, names: list[str], roles: Roles) -
     """Rows that each have a time of their own within their trial."""
     repeats, titles = bool(rows.clock) and pd.Index(rows.slots).has_duplicates, _titles(table)
     # Past a repeated header or a comment, a time that runs on shows one recording, unless the titles say otherwise.
-    runs_on = titles is None or roles.trial or ((rows.clock or roles.time) and titles[0] == "table 1")
-    if titles is not None and (repeats or not runs_on):
+    passed = ("table 1", "block 1") if rows.clock else ("block 1",) if roles.time else ()
+    if titles is not None and (repeats or not (roles.trial or titles[0] in passed)):
         hint = f"; {flag('join', True)} matches them on time instead" if rows.clock else ""
         notice(f"{table.source}: read the {titles.nunique():,} tables between headers or comments as trials{hint}")
         rows = rows.split(pd.factorize(titles)[0])
