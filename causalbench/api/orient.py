@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "mosaic-plus"
 LEAST_PROBABILITY = 0.6
 """A direction that the method finds less likely than this is undecided."""
-COMMON_CAUSE = "a common cause fits as well as either direction"
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,9 @@ class Verdict:
 
     @property
     def caveat(self) -> str | None:
-        """What to keep in mind about a direction that was decided."""
-        return COMMON_CAUSE if not self.reason and _fits_as_well(self.common_cause) else None
+        """What to keep in mind about a direction, unless there is a reason to give none."""
+        fits_as_well = not self.reason and (self.common_cause or 0) >= 0.5
+        return "a common cause fits as well as either direction" if fits_as_well else None
 
 
 @naming_keywords
@@ -139,9 +139,9 @@ def judge(
         reason = why_undecidable(standard)
         verdicts[source] = Verdict(source, pair.names, 0.0, reason=reason)
         if reason != SAME_COLUMN:
+            # In an order of their own, so that no method can favour the first column.
             first, second = signatures(standard.T)
-            signs[source] = 1 if first <= second else -1
-            samples[source] = sample[:, :: signs[source]]
+            samples[source], signs[source] = sample, 1 if first <= second else -1
             in_time += [source] * follows_time(standard)
     if all(verdict.score is None for verdict in verdicts.values()):
         reason, *others = (verdict.reason for verdict in verdicts.values())
@@ -154,25 +154,20 @@ def judge(
 
     if samples:
         examples = [] if labelled is None else read_labelled(labelled, dialect)
-        asked = np.arange(len(samples) + len(examples)) < len(samples)
+        turns = np.array([*signs.values(), *[1] * len(examples)])
+        turned, asked = Pairs([*samples.values(), *examples]).swapped(turns), np.arange(len(turns)) < len(samples)
         # The truth of the asked pairs is a placeholder: the holdout protocol shows a method only the other labels.
-        case = Case(Pairs([*samples.values(), *examples]), np.ones(len(asked)) if examples else None, scored=asked)
+        case = Case(turned, np.ones(len(turns)) if examples else None, scored=asked)
         found = solve(case, chosen, catalog, seed=seed, placement=placement, on_progress=on_progress)
         assert isinstance(found, Directions)
-        for position, (source, sign) in enumerate(signs.items()):
-            chance, common_cause = (
+        found = found.swapped(turns)
+        for position, (source, sample) in enumerate(samples.items()):
+            score, chance, common_cause = (
                 None if values is None else float(values[position])
-                for values in (found.probabilities, found.common_cause)
+                for values in (found.scores, found.probabilities, found.common_cause)
             )
-            verdict = replace(
-                verdicts[source],
-                score=sign * float(found.scores[position]),
-                probability=chance if chance is None or sign > 0 else 1 - chance,
-                common_cause=common_cause,
-            )
-            verdicts[source] = replace(
-                verdict, reason=verdict.reason or _too_close(verdict, samples[source][:, ::sign])
-            )
+            verdict = replace(verdicts[source], score=score, probability=chance, common_cause=common_cause)
+            verdicts[source] = replace(verdict, reason=verdict.reason or _too_close(verdict, sample))
     return list(verdicts.values())
 
 
@@ -184,13 +179,9 @@ def _too_close(verdict: Verdict, sample: np.ndarray) -> str | None:
     remarks = [
         f"the likelier direction has a probability of only {min(larger, LEAST_PROBABILITY - 0.01):.2f}",
         describe_coarseness(sample, verdict.columns) or "the scatter is about as simple to explain either way",
-        COMMON_CAUSE if _fits_as_well(verdict.common_cause) else None,
+        verdict.caveat,
     ]
     return "; ".join(filter(None, remarks))
-
-
-def _fits_as_well(common_cause: float | None) -> bool:
-    return common_cause is not None and common_cause >= 0.5
 
 
 def _chances(values: Sequence[float | None]) -> list[float] | None:

@@ -6,8 +6,16 @@ import numpy as np
 
 from causalbench.toolkit.pairs.columns import thinned
 from causalbench.toolkit.pairs.outliers import without_outliers
-from causalbench_mosaic.column import Column
-from causalbench_mosaic.distributions import TINY, Summary, Variable, centred, co_movement, correlation, dependence
+from causalbench_mosaic.distributions import (
+    TINY,
+    Column,
+    Summary,
+    Variable,
+    centred,
+    co_movement,
+    correlation,
+    dependence,
+)
 
 MAX_ROWS, MOST_DRAWS = 1000, 4
 PENALTIES = np.logspace(-3, 3, 13)[:, None]
@@ -19,15 +27,6 @@ HEAPS = slice(3, 6)
 """The square roots of the shares of rows that repeat the column's commonest, lowest and highest value."""
 RECORDING = 6
 """So many come first, and say only how the column was recorded."""
-_AS_GIVEN, _AS_RANKS, _UNWARPED = 43, 79, 115
-_ERROR_BY_RANGE, _ABSOLUTE_ERROR, _SCALED_ENTROPY, _SCALED_DEPENDENCE = 1, 2, 7, 23
-CLASSICAL_MISFITS = [
-    *(start + _ERROR_BY_RANGE for start in (_AS_GIVEN, _UNWARPED)),
-    *(start + _SCALED_ENTROPY for start in (_AS_GIVEN, _AS_RANKS, _UNWARPED)),
-    *(start + _SCALED_DEPENDENCE for start in (_AS_GIVEN, _UNWARPED)),
-    _AS_RANKS + _ABSOLUTE_ERROR,
-]
-"""What RECI, LOCI, GRCI and QCCD would read, in that order. Each is lower in the direction that its rule prefers."""
 
 
 class Smoother:

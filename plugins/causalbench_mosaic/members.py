@@ -7,7 +7,7 @@ import numpy as np
 import causalbench as cb
 from causalbench.toolkit.pairs.columns import standardized, thinned, unit_range
 from causalbench_mosaic.batches import cause_first
-from causalbench_mosaic.column import Column
+from causalbench_mosaic.distributions import Column
 from causalbench_mosaic.networks import Lessons, Network, Shape
 from causalbench_mosaic.options import EnsembleOptions
 from causalbench_mosaic.rules import SCORED_ROWS, independence, rule_2

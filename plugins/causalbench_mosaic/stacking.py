@@ -47,18 +47,14 @@ def stacked(
     """
     known = np.flatnonzero(labels)
     signs, weights = labels[known], weights[known] / weights[known].max()
-    kernels, crosses = [], []
-    for block in blocks:
-        aligned = block[known] * signs[:, None]
-        if scale := np.mean(np.sum(aligned**2, axis=1)):
-            kernels.append(aligned @ aligned.T / scale)
-            crosses.append(block[asked] @ aligned.T / scale)
+    # Each block's inner products of every pair with the labelled ones, which are turned to have the cause first.
+    products = [block @ (block[known] * signs[:, None]).T for block in blocks if block[known].any()]
+    products = [one / np.mean(one[known].diagonal() * signs) for one in products]
 
     answers, evidences = [], []
-    for trust, *variances in product(TRUSTS, *[VARIANCES] * len(kernels)):
-        kernel = sum(map(np.multiply, variances, kernels), np.zeros((len(known), len(known))))
-        cross = sum(map(np.multiply, variances, crosses), np.zeros((len(asked), len(known))))
-        coefficients, evidence = laplace_fit(kernel, trust * prior[known] * signs, weights)
-        answers.append(trust * prior[asked] + (cross * coefficients).sum(axis=1))
+    for trust, *variances in product(TRUSTS, *[VARIANCES] * len(products)):
+        kernel = sum(map(np.multiply, variances, products), np.zeros((len(prior), len(known))))
+        coefficients, evidence = laplace_fit(kernel[known] * signs[:, None], trust * prior[known] * signs, weights)
+        answers.append(trust * prior[asked] + (kernel[asked] * coefficients).sum(axis=1))
         evidences.append(evidence)
     return (softmax(evidences)[:, None] * np.array(answers)).sum(axis=0)

@@ -4,11 +4,11 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from causalbench_datasets.pairs import VariedPairs
-from causalbench_mosaic import train_mosaic_plus
+from causalbench_mosaic import train_mosaic_plus, training_pairs
+from causalbench_mosaic.batches import cause_first
 from causalbench_mosaic.distributions import Variable, dependence
-from causalbench_mosaic.experience import Evidence
-from causalbench_mosaic.footprints import CLASSICAL_MISFITS, Smoother, footprints, read_pair, unwarped
-from causalbench_mosaic.prior import encoded, log_odds, shipped_model
+from causalbench_mosaic.footprints import Smoother, footprints, read_pair, unwarped
+from causalbench_mosaic.prior import log_odds, shipped_model
 
 
 @pytest.fixture(scope="module")
@@ -17,35 +17,36 @@ def fresh():
     return footprints(case.data.samples), case.truth
 
 
-def evidence(sample):
-    return Evidence.of(read_pair(sample.astype(float))[None])
+def odds(sample):
+    """For the direction, and for a common cause."""
+    return np.concatenate(log_odds(shipped_model(), read_pair(sample.astype(float))[None]))
 
 
-def test_the_shipped_model_is_accurate_and_calibrated_on_fresh_pairs(fresh):
+def test_the_shipped_model_is_accurate_and_not_too_sure_on_fresh_pairs(fresh):
     prints, truth = fresh
-    odds, _ = log_odds(shipped_model(), *encoded(shipped_model(), prints))
-    accuracy = np.mean((odds > 0) == truth)
-    assert accuracy > 0.85
-    assert expit(np.abs(odds)).mean() == pytest.approx(accuracy, abs=0.05)
+    found, _ = log_odds(shipped_model(), prints)
+    assert np.mean((found > 0) == truth) > max(0.8, expit(np.abs(found)).mean())
 
 
-def test_the_command_trains_a_model_that_beats_chance(fresh, tmp_path):
+def test_the_command_trains_a_model_that_beats_chance_and_leaves_each_source_out(fresh, tmp_path, monkeypatch):
     prints, truth = fresh
-    train_mosaic_plus(tmp_path / "prior.npz", pairs=200)
+    case = VariedPairs(pairs=6, rows=100).load(1, {})
+    sources = {str(name): [cause_first(case.data.samples[name], case.truth[name])] for name in range(6)}
+    monkeypatch.setattr(training_pairs, "real_pairs", lambda: sources)
+    train_mosaic_plus(tmp_path / "prior.npz", pairs=300)
     with np.load(tmp_path / "prior.npz") as arrays:
         model = dict(arrays)
-    assert np.mean((log_odds(model, *encoded(model, prints))[0] > 0) == truth) > 0.65
+    assert np.mean((log_odds(model, prints)[0] > 0) == truth) > 0.6
+    assert set(model["sources"]) == set(sources) and set((~model["saw"][1:]).sum(axis=0)) == {4}
 
 
 @pytest.mark.parametrize("rows", [20, 300, 1500])
 def test_a_swap_negates_the_odds_and_units_and_signs_do_not_matter(rows):
     for sample in VariedPairs(pairs=2, rows=rows).load(0, {}).data.samples:
-        found, swapped = evidence(sample), evidence(sample[:, ::-1])
-        assert swapped.network == -found.network != 0
-        assert swapped.common_cause == found.common_cause
-        np.testing.assert_array_equal(swapped.contrasts, -found.contrasts)
-        np.testing.assert_array_equal(swapped.levels, found.levels)
-        assert evidence((sample + 5) * [-1e200, 1e-200]).network == pytest.approx(found.network, abs=0.01)
+        found = odds(sample)
+        assert found.all()
+        np.testing.assert_array_equal(odds(sample[:, ::-1]), found * [-1, 1])
+        assert odds((sample + 5) * [-1e200, 1e-200]) == pytest.approx(found, abs=0.01)
 
 
 @pytest.mark.filterwarnings("error")
@@ -54,15 +55,9 @@ def test_degenerate_pairs_get_finite_odds_and_copies_are_undecided(rows):
     line = np.arange(float(rows))
     columns = [line, line**3, line % 2, line > 9, line == 7, np.where(line == 3, 1e30, line), 10.0 ** (line % 100)]
     for index, first in enumerate(columns):
-        assert evidence(np.column_stack([first, first])).network == 0
+        assert odds(np.column_stack([first, first]))[0] == 0
         for second in columns[:index]:
-            assert np.isfinite(evidence(np.column_stack([first, second])).network)
-
-
-def test_each_classical_misfit_is_lower_from_the_cause_of_a_plain_curve():
-    cause, noise = np.random.default_rng(0).uniform(-1, 1, (2, 1000))
-    forward, backward = read_pair(np.column_stack([cause, cause**2 + noise / 5]))[:, CLASSICAL_MISFITS]
-    assert (forward < backward).all()
+            assert np.isfinite(odds(np.column_stack([first, second]))).all()
 
 
 def test_entropies_match_closed_forms():

@@ -11,10 +11,6 @@ def standardized(column: np.ndarray) -> np.ndarray:
     return centred / centred.std()
 
 
-def standardized_pair(sample: np.ndarray) -> np.ndarray:
-    return np.column_stack([standardized(column) for column in sample.T])
-
-
 def thinned(sample: np.ndarray, limit: int, draw: int = 0) -> np.ndarray:
     """About `limit` rows at most. The choice is fixed by `draw`, so that a pair's score depends on that pair alone."""
     if len(sample) <= limit:

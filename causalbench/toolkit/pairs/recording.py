@@ -1,12 +1,8 @@
 """How a quantity becomes a column. Nothing here knows which column is the cause, so a record tells no direction."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from causalbench.toolkit.pairs.ingredients import Rng, log_uniform, rounded, unit, warp
-
-Instrument = Callable[[Rng, np.ndarray], np.ndarray]
 
 
 def _above_zero(rng: Rng, values: np.ndarray) -> np.ndarray:
@@ -15,7 +11,7 @@ def _above_zero(rng: Rng, values: np.ndarray) -> np.ndarray:
     return turned - turned.min() + log_uniform(rng, 0.005, 2)
 
 
-def rescaled(rng: Rng, values: np.ndarray) -> np.ndarray:
+def _rescaled(rng: Rng, values: np.ndarray) -> np.ndarray:
     """On another scale that keeps their order, or reverses it."""
     values = unit(values)
     match rng.choice(5, p=[0.4, 0.2, 0.2, 0.1, 0.1]):
@@ -37,16 +33,6 @@ def _exact(rng: Rng, values: np.ndarray) -> np.ndarray:
 
 def _rounded(rng: Rng, values: np.ndarray) -> np.ndarray:
     return rounded(rng, values, 6, 1000)
-
-
-def _significant_digits(rng: Rng, values: np.ndarray) -> np.ndarray:
-    return np.exp(rounded(rng, np.log(_above_zero(rng, values) + 0.05), 15, 300))
-
-
-def _heaped(rng: Rng, values: np.ndarray) -> np.ndarray:
-    """Some values are given as round numbers."""
-    steps = np.round(values * log_uniform(rng, 3, 30))
-    return np.where(rng.random(len(values)) < rng.uniform(0.2, 0.8), 5 * np.round(steps / 5), steps)
 
 
 def _binary(rng: Rng, values: np.ndarray) -> np.ndarray:
@@ -75,11 +61,9 @@ def _counted(rng: Rng, values: np.ndarray) -> np.ndarray:
     return rng.poisson(log_uniform(rng, 0.5, 50) * rate / rate.mean()).astype(float)
 
 
-INSTRUMENTS: dict[Instrument, float] = {
-    _exact: 0.33,
-    _rounded: 0.27,
-    _significant_digits: 0.04,
-    _heaped: 0.03,
+INSTRUMENTS = {
+    _exact: 0.35,
+    _rounded: 0.32,
     _binary: 0.08,
     _graded: 0.1,
     _clipped: 0.08,
@@ -88,29 +72,15 @@ INSTRUMENTS: dict[Instrument, float] = {
 """Each with the share of columns that it records."""
 
 
-def coarsened(rng: Rng, values: np.ndarray) -> np.ndarray:
-    """As a random instrument gives them."""
+def _column(rng: Rng, values: np.ndarray) -> np.ndarray:
+    if rng.random() < 0.15:
+        values = _rescaled(rng, values)
     instrument = list(INSTRUMENTS)[rng.choice(len(INSTRUMENTS), p=list(INSTRUMENTS.values()))]
-    return unit(instrument(rng, unit(values)))
-
-
-def mistyped(rng: Rng, values: np.ndarray) -> np.ndarray:
-    """In one column of twelve, a few values are wild."""
-    values = unit(values)
+    values = unit(instrument(rng, unit(values)))
     if rng.random() < 1 / 12:
-        wild = rng.integers(len(values), size=1 + rng.poisson(len(values) / 300))
-        values[wild] += rng.normal(0, log_uniform(rng, 3, 100), len(wild))
-    return values
-
-
-def recorded(rng: Rng, sample: np.ndarray, coarse: tuple[bool, bool] = (False, False)) -> np.ndarray:
-    """A standardised record of a (rows, 2) sample. A column that is `coarse` by nature needs no instrument."""
-    columns = []
-    for values, already in zip(sample.T, coarse, strict=True):
-        if rng.random() < 0.15:
-            values = rescaled(rng, values)
-        columns.append(unit(mistyped(rng, values if already else coarsened(rng, values))) * rng.choice([-1, 1]))
-    return np.column_stack(columns)
+        mistyped = rng.integers(len(values), size=1 + rng.poisson(len(values) / 300))
+        values[mistyped] += rng.normal(0, log_uniform(rng, 3, 100), len(mistyped))
+    return unit(values) * rng.choice([-1, 1])
 
 
 def varies(sample: np.ndarray) -> bool:
@@ -118,7 +88,7 @@ def varies(sample: np.ndarray) -> bool:
 
 
 def rerecorded(rng: Rng, sample: np.ndarray) -> np.ndarray:
-    """Another record of a sample whose columns vary, in which they still do."""
-    while not varies(record := recorded(rng, sample)):
+    """A standardised record of a (rows, 2) sample whose columns vary, in which they still do."""
+    while not varies(record := np.column_stack([_column(rng, values) for values in sample.T])):
         pass
     return record
