@@ -49,7 +49,7 @@ def _supports(model: Model, members: list[int], prints: np.ndarray) -> np.ndarra
 def log_odds(model: Model, prints: np.ndarray, forget: Collection[str] = ()) -> tuple[np.ndarray, np.ndarray]:
     """That the first column is the cause and not the second; and that neither is, against the likelier of the two."""
     forgotten, orders = np.isin(model["digests"], list(forget)), (prints, prints[:, ::-1])
-    first, *others = np.flatnonzero(~model["saw"][:, forgotten].any(axis=1))
+    first, *others = np.flatnonzero(~model["saw"][:, forgotten].any(axis=1)).tolist()
     forward, backward = (_supports(model, others or [first], order) for order in orders)
     return model["trust"] * (forward - backward), -np.max([_supports(model, [-1], order) for order in orders], axis=0)
 
