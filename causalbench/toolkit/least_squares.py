@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.blas import dger
+from scipy.linalg.blas import dgemm, dger
 from scipy.special import betainc, betaln
 
 NEGLIGIBLE = 1e-10
@@ -22,23 +22,39 @@ class Regression:
         self.instruments = inputs if instruments is None else instruments
 
     @cached_property
-    def inverse(self) -> np.ndarray:
-        """Of the inner products. An input that repeats others shares its coefficient with them."""
-        products = self.instruments @ self.inputs.T
+    def _products(self) -> np.ndarray:
+        """By their ridge, an input that repeats others shares its coefficient with them."""
         sizes = np.vecdot(self.inputs, self.inputs)
-        return np.linalg.inv(products + np.diag(np.where(sizes > 0, _RIDGE * sizes, 1)))
+        return self.instruments @ self.inputs.T + np.diag(np.where(sizes > 0, _RIDGE * sizes, 1))
+
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        """Of the inner products."""
+        return np.linalg.inv(self._products)
+
+    def only(self, kept: np.ndarray) -> "Regression":
+        """On some of the inputs, without another pass over the rows. The others' coefficients are 0."""
+        other, block = Regression(self.inputs, self.instruments), np.ix_(kept, kept)
+        other.inverse = np.zeros(self._products.shape)
+        other.inverse[block] = np.linalg.inv(self._products[block])
+        return other
 
     def coefficients(self, values: np.ndarray) -> np.ndarray:
         return values @ self.instruments.T @ self.inverse.T
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         flat = values.reshape(-1, values.shape[-1])
-        return (flat - self.coefficients(flat) @ self.inputs).reshape(values.shape)
+        return _less_product(flat, self.coefficients(flat), self.inputs).reshape(values.shape)
 
     def purified(self, instruments: np.ndarray) -> np.ndarray:
         """The part of further instruments that is orthogonal to the inputs. Without instruments, their residuals."""
         flat = instruments.reshape(-1, instruments.shape[-1])
-        return (flat - flat @ self.inputs.T @ self.inverse @ self.instruments).reshape(instruments.shape)
+        return _less_product(flat, flat @ self.inputs.T @ self.inverse, self.instruments).reshape(instruments.shape)
+
+
+def _less_product(values: np.ndarray, weights: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """values - weights @ terms, in one pass over the memory."""
+    return dgemm(-1.0, terms.T, weights.T, 1.0, values.T).T if weights.size else values.copy()
 
 
 class Selection:

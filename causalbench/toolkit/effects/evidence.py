@@ -85,12 +85,10 @@ class ModelTest:
 
     def __call__(self, source: int, without: Sequence[int] = ()) -> tuple[float, list[Part]]:
         inputs, model, sets = self._inputs, self._model, alternatives(self._inputs) + within_a_step(self._inputs)
-        terms, nuisance = model.terms, model.terms.columns == NUISANCE
         banned = np.any([model.made_from(one) for one in (model.owners[source], *without)], axis=0)
-        selection = model.selection.without(banned, free=~nuisance)
-        noise = model.noise_of(selection)
-        null = NullModel(model, noise, *(terms.values[selection.taken & some] for some in (nuisance, ~nuisance)))
-        offered, picked = terms_of(inputs, np.array([source]), model.target, noise, np.zeros(len(inputs.rows)))
+        selection = model.selection.without(banned, free=model.terms.columns != NUISANCE)
+        null = NullModel(model, selection, np.empty((0, len(inputs.rows))))
+        offered, picked = terms_of(inputs, np.array([source]), model.target, null.noise, np.zeros(len(inputs.rows)))
         outcome = null.test(offered, [one.places for one in sets], source in inputs.prepared.nuisance.levels)
 
         scanned = {

@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causalbench.toolkit.least_squares import NEGLIGIBLE, Regression, surprise
-from causalbench.toolkit.model.fit import Model, Noise
+from causalbench.toolkit.least_squares import NEGLIGIBLE, Regression, Selection, surprise
+from causalbench.toolkit.model.fit import Model
 from causalbench.toolkit.model.instruments import less_persistent, within_trials
+from causalbench.toolkit.model.terms import NUISANCE
 
 _WORTH_CORRECTING = np.log(5)
 """Weaker evidence makes no finding, and is left as it is to save time."""
@@ -36,32 +37,52 @@ class Outcome(NamedTuple):
     """Of the sum of the set's coefficients."""
 
 
-class NullModel:
-    """A target's model without some sources, ready to test them. Its terms are (terms, rows)."""
+class Controls:
+    """Those of a model's terms that are `kept`, weighted once for all the null models that choose among them."""
 
-    def __init__(self, model: Model, noise: Noise, nuisance: np.ndarray, controls: np.ndarray) -> None:
-        self._model, self.noise = model, noise
-        self._nuisance = Regression(nuisance) if len(nuisance) > 1 else None
-        inputs = np.vstack([nuisance, controls]) * noise.roots
-        self._regression = Regression(inputs, np.vstack([inputs[: len(nuisance)], self._instruments(controls, False)]))
-        self._left = Regression(inputs).residuals(noise.scores)
-        self._freedom = model.freedom - len(inputs)
+    def __init__(self, model: Model, kept: np.ndarray, roots: np.ndarray) -> None:
+        self.model, self.kept, self.roots = model, kept, roots
+        values, nuisance = model.terms.values[kept], model.terms.columns[kept] == NUISANCE
+        self._nuisance = Regression(values[nuisance]) if nuisance.sum() > 1 else None
+        inputs, instruments = values * roots, self.instruments(values)
+        # The nuisance is known beforehand, and is its own instrument.
+        instruments[nuisance] = inputs[nuisance]
+        self.plain, self.instrumented = Regression(inputs), Regression(inputs, instruments)
 
-    def _instruments(self, terms: np.ndarray, levelled: bool) -> np.ndarray:
-        """Weighted. The nuisance is known beforehand, and is its own instrument."""
-        inputs, roots = self._model.inputs, self.noise.roots
+    def instruments(self, terms: np.ndarray, levelled: bool = False) -> np.ndarray:
+        """Weighted."""
+        inputs = self.model.inputs
         terms = self._nuisance.residuals(terms) if self._nuisance else terms
-        if levelled or self._model.levelled:
-            return within_trials(terms, inputs.timeline.trials[inputs.rows], roots)
-        return less_persistent(terms, inputs.timeline.usual_length, roots)
+        if levelled or self.model.levelled:
+            return within_trials(terms, inputs.timeline.trials[inputs.rows], self.roots)
+        return less_persistent(terms, inputs.timeline.usual_length, self.roots)
+
+
+class NullModel:
+    """A target's model without some sources, ready to test them.
+
+    It has the terms of the `selection`, and `more` of its own, (terms, rows). `shared` must hold the former.
+    """
+
+    def __init__(self, model: Model, selection: Selection, more: np.ndarray, shared: Controls | None = None) -> None:
+        self._model, self.noise = model, model.noise_of(selection)
+        if shared is None or not np.array_equal(shared.roots, self.noise.roots):
+            shared = Controls(model, selection.taken, self.noise.roots)
+        self._controls, taken, weighted = shared, selection.taken[shared.kept], more * self.noise.roots
+        # One regression after the other is the same as one on all terms (Frisch and Waugh, Econometrica 1, 1933).
+        self._first = shared.instrumented.only(taken)
+        self._second = Regression(weighted, self._first.purified(shared.instruments(more)))
+        left = shared.plain.only(taken).residuals(np.vstack([self.noise.scores, weighted]))
+        self._left = Regression(weighted, left[1:]).purified(left[0])
+        self._freedom = model.freedom - taken.sum() - len(more)
 
     def test(self, terms: np.ndarray, sets: Sequence[np.ndarray], levelled: bool) -> Outcome:
         """`terms` is (sources, terms, rows), and each set holds positions among the terms.
 
         `levelled` says that the sources have a level in each trial.
         """
-        weighted = self._instruments(terms, levelled)
-        new = self._regression.purified(weighted)
+        weighted = self._controls.instruments(terms, levelled)
+        new = self._second.purified(self._first.purified(weighted))
         products, pulls = new @ new.mT, new @ self._left
         ridges = 100 * NEGLIGIBLE * (np.vecdot(weighted, weighted) + products.diagonal(0, 1, 2) + NEGLIGIBLE)
         slopes, tested = np.zeros((len(terms), len(sets), terms.shape[1])), np.zeros((len(terms), len(sets)))

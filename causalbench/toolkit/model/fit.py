@@ -96,7 +96,8 @@ class Model:
         prices = self._prices(self.terms) * ~self._is_forced(self.terms)
         prices[0] = 0
         self.selection = Selection(self.terms.values, values, roots, prices, self.freedom)
-        self.noise = self.noise_of(self.selection)
+        self._deviations, self._trusted = self._sizes(self.selection)
+        self.noise = self._noise(self.selection, self._deviations, self._trusted)
 
     def _prices(self, terms: Terms) -> np.ndarray:
         own = self._own[terms.columns] & self._own[terms.partners]
@@ -156,12 +157,23 @@ class Model:
         return selection.coefficients[selection.taken] @ self.terms.values[selection.taken]
 
     def noise_of(self, selection: Selection) -> Noise:
+        """Of another selection. The rows keep their weights, unless the family ties the variance to the mean."""
+        if self.family.kind != "continuous":
+            return self._noise(selection, *self._sizes(selection))
+        return self._noise(selection, self._deviations, self._trusted)
+
+    def _sizes(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
+        """The noise's standard deviation in each row, and the trust in that row."""
         residuals = (self._values - self.fitted(selection)) * self.seen
-        means, trust = self._recorded - residuals, self._trust(selection, residuals)
-        deviations = self.family.deviations(means, residuals, trust)
-        if "spikes" in self.inputs.prepared.kinds:
-            residuals = self.family.capped(residuals, deviations, trust)
-        return Noise(means, residuals, np.sqrt(trust) / deviations)
+        trust = self._trust(selection, residuals)
+        return self.family.deviations(self._recorded - residuals, residuals, trust), trust
+
+    def _noise(self, selection: Selection, deviations: np.ndarray, trust: np.ndarray) -> Noise:
+        residuals = (self._values - self.fitted(selection)) * self.seen
+        capped = (
+            self.family.capped(residuals, deviations, trust) if "spikes" in self.inputs.prepared.kinds else residuals
+        )
+        return Noise(self._recorded - residuals, capped, np.sqrt(trust) / deviations)
 
     def _trust(self, selection: Selection, residuals: np.ndarray) -> np.ndarray:
         """From 0 to 1: a row counts less where an input that the model uses has no reading.

@@ -39,12 +39,15 @@ def river(dice: Dice, frame: Frame, count: int, day: float = 0) -> System:
     rain = _rain(dice, frame, places, day)
     travel, slowness, regulated = day * dice.between(0.04, 0.7), day * dice.between(0.3, 3), dice.between(0.005, 0.2)
     flows, delays = np.zeros((size, frame.ticks)), np.full((size, size), np.inf)
+    unlike = dice.uniform(0.6, 2)
     for gauge in reversed(range(size)):
         headwater = not flows[gauge].any()
-        runoff = _runoff(dice, frame, rain[gauge], slowness * dice.lognormal(0, 0.5))
-        flows[gauge] += dice.lognormal(0, 0.9) * (1 if headwater else dice.between(0.15, 1.5)) * runoff
+        # A brook may join a great river, and the larger a catchment is, the more slowly it drains.
+        area = dice.lognormal(0, unlike) * (1 if headwater else dice.between(0.15, 1.5))
+        sluggish = (flows[gauge].mean() + area) ** 0.4
+        flows[gauge] += area * _runoff(dice, frame, rain[gauge], slowness * sluggish * dice.lognormal(0, 0.3))
         # Weirs and dams disturb the flow itself, and a gauge's rating only its reading.
-        flows[gauge] *= np.exp(regulated * dice.lognormal(0, 0.7) * swings(dice.between(0.3, 5)))
+        flows[gauge] *= np.exp(regulated / max(sluggish, 0.5) * dice.lognormal(0, 0.7) * swings(dice.between(0.3, 5)))
         if below[gauge] >= 0:
             ticks = travel * dice.lognormal(0, 0.7)
             lake = 15 if dice.chance(0.07) else 1

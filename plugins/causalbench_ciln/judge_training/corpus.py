@@ -18,7 +18,7 @@ from causalbench_ciln.plus.findings import collect
 FIRST_TESTED, FIRST_GLANCED = 1_000_000, 2_000_000
 """Seeds of `messy-system`. Lower ones are never trained on, and from the second on the judge gets no tests."""
 _WITHIN_A_STEP = 0.5
-_LARGE_COLUMNS, _LARGE_CELLS, _ONE_LARGE_IN = 16, 25_000, 4
+_LARGE_COLUMNS, _LARGE_CELLS, _ONE_LARGE_IN = 16, 50_000, 4
 _SAMPLED_SEEDS = range(8)
 
 

@@ -8,12 +8,13 @@ from scipy.special import logsumexp
 
 from causalbench.toolkit.model.alternatives import KINDS, Alternative, Picked, alternatives, terms_of, within_a_step
 from causalbench.toolkit.model.curves import Hinges
-from causalbench.toolkit.model.edge_test import NullModel, Outcome
+from causalbench.toolkit.model.edge_test import Controls, NullModel, Outcome
 from causalbench.toolkit.model.fit import Dictionary, Model
-from causalbench.toolkit.model.terms import NUISANCE, lag_chance
+from causalbench.toolkit.model.terms import lag_chance
 from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
-_BATCH_VALUES = 500_000
+_BATCH_VALUES = 200_000
+"""Sources are tested in batches that fit the processor's cache."""
 _INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
 
 
@@ -66,24 +67,23 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
         owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]]
     )
     used = others & (in_model | np.isin(owners, np.array(list(interplay.without))))
+    selections = {variable: model.without(variable) for variable in np.unique(owners[others & in_model]).tolist()}
+    ever_taken = np.any([one.taken for one in (model.selection, *selections.values())], axis=0)
+    shared = Controls(model, ever_taken, model.noise.roots)
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
         if not len(sources):
             continue
-        selection, noise, saved = model.selection, model.noise, np.zeros(2)
-        if variable is not None and in_model[sources[0]]:
-            selection = model.without(variable)
+        selection, saved = selections.get(variable, model.selection), np.zeros(2)
+        if variable in selections:
             with_more_nuisance = selection.without(model.made_from(variable), free=np.ones(len(terms), bool))
-            noise, saved = model.noise_of(selection), np.array([selection.cost, with_more_nuisance.cost])
-            saved -= model.selection.cost
+            saved = np.array([selection.cost, with_more_nuisance.cost]) - model.selection.cost
 
         # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
         index, prediction = model.fitted(selection), interplay.without.get(variable, interplay.prediction)
         hinges = Hinges(index, min(_INDEX_HINGES, len(index) // _ROWS_PER_INDEX_HINGE))(index)
         beyond = inputs.less_periods(np.vstack([hinges, prediction]) if interplay.without else hinges)
-        nuisance = terms.columns == NUISANCE
-        controls = np.vstack([terms.values[selection.taken & ~nuisance], inputs.less_levels(beyond, model.target)])
-        null = NullModel(model, noise, terms.values[selection.taken & nuisance], controls)
+        null = NullModel(model, selection, inputs.less_levels(beyond, model.target), shared)
         yield sources, null, inputs.less_periods(interplay.prediction - prediction), saved
 
 
