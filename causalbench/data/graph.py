@@ -37,6 +37,9 @@ class Graph(GraphArrays, Questions):
 
     LEAST_PROBABILITY = 1 / 3
     """Up to this probability, passing a test is not enough. The cut gives about the best F1 on `messy-system`."""
+    LOCAL_RATE = 4
+    """An edge needs no test if its chance of being false is at most this many times the false discovery rate. That
+    rate is a mean over edges, most of which are surer than the last (Efron, Annals of Statistics 35, 2007)."""
 
     @property
     def fdr(self) -> float:
@@ -49,7 +52,7 @@ class Graph(GraphArrays, Questions):
         return None if self.p_values is None else benjamini_hochberg(np.where(self._between, self.p_values, np.nan))
 
     def significant(self, fdr: float | None = None) -> np.ndarray | None:
-        """The edges that the method asserts: those that pass its test, and are neither withheld nor improbable."""
+        """The edges that the method asserts: very probable, or passing its test and not improbable. None withheld."""
         passing = self._passing(fdr)
         return None if passing is None else passing & ~self._held_back
 
@@ -87,11 +90,13 @@ class Graph(GraphArrays, Questions):
         return withheld if self.probabilities is None else withheld | (self.probabilities <= self.LEAST_PROBABILITY)
 
     def _passing(self, fdr: float | None) -> np.ndarray | None:
-        """The method's own selection, or else the edges with a q-value of at most `fdr`, or else the probable ones."""
+        """The method's own selection, or else the edges that a q-value or a probability supports at `fdr`."""
         if self.selected is not None:
             return self.selected & self._between
         if (q_values := self.q_values) is not None:
-            return q_values <= self._rate(fdr)
+            sure = max(1 - self.LOCAL_RATE * self._rate(fdr), EVEN_ODDS)
+            probable = False if self.probabilities is None else (self.probabilities > sure) & self._between
+            return (q_values <= self._rate(fdr)) | probable
         return None if self.probabilities is None else (self.probabilities > EVEN_ODDS) & self._between
 
     def _rate(self, fdr: float | None) -> float:
