@@ -37,9 +37,6 @@ class Graph(GraphArrays, Questions):
 
     LEAST_PROBABILITY = 1 / 3
     """Up to this probability, passing a test is not enough. The cut gives about the best F1 on `messy-system`."""
-    LOCAL_RATE = 4
-    """An edge needs no test if its chance of being false is at most this many times the false discovery rate. That
-    rate is a mean over edges, most of which are surer than the last (Efron, Annals of Statistics 35, 2007)."""
 
     @property
     def fdr(self) -> float:
@@ -51,8 +48,16 @@ class Graph(GraphArrays, Questions):
         """Benjamini-Hochberg q-values over the tested edges between different variables."""
         return None if self.p_values is None else benjamini_hochberg(np.where(self._between, self.p_values, np.nan))
 
+    def sufficient_probability(self, fdr: float | None = None) -> float:
+        """Above this, an edge is asserted whatever its q-value: 0.8 at a rate of 0.05.
+
+        The rate is a mean over edges, most of which are surer than the last. So the last one's chance of being false
+        may be about four times the rate (Efron, Annals of Statistics 35, 2007).
+        """
+        return max(1 - 4 * self._rate(fdr), EVEN_ODDS)
+
     def significant(self, fdr: float | None = None) -> np.ndarray | None:
-        """The edges that the method asserts: very probable, or passing its test and not improbable. None withheld."""
+        """The edges that the method asserts: very probable ones, and those that pass its test unless held back."""
         passing = self._passing(fdr)
         return None if passing is None else passing & ~self._held_back
 
@@ -94,9 +99,8 @@ class Graph(GraphArrays, Questions):
         if self.selected is not None:
             return self.selected & self._between
         if (q_values := self.q_values) is not None:
-            sure = max(1 - self.LOCAL_RATE * self._rate(fdr), EVEN_ODDS)
-            probable = False if self.probabilities is None else (self.probabilities > sure) & self._between
-            return (q_values <= self._rate(fdr)) | probable
+            sure = False if self.probabilities is None else self.probabilities > self.sufficient_probability(fdr)
+            return (q_values <= self._rate(fdr)) | (sure & self._between)
         return None if self.probabilities is None else (self.probabilities > EVEN_ODDS) & self._between
 
     def _rate(self, fdr: float | None) -> float:

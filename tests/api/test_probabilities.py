@@ -27,11 +27,13 @@ def frame():
     [
         ({}, [[0, 1], [2, 0], [2, 1]], []),
         ({"by_edge": {"withheld": np.eye(3, k=-2)}}, [[0, 1], [2, 1]], [[2, 0]]),
-        ({"p_values": [[0, 0, 0], [1, 0, 0], [1, 0, 0]]}, [[0, 1], [1, 2], [2, 1]], [[0, 2]]),
+        ({"p_values": [[0, 0, 0], [1, 0, 0], [1, 0, 0]]}, [[0, 1], [1, 2], [2, 0], [2, 1]], [[0, 2]]),
+        ({"p_values": [[0, 0, 0], [0, 0, 1], [1, 0, 0]], "details": {"fdr": 0.01}}, [[0, 1], [1, 0], [2, 1]], [[0, 2]]),
+        ({"p_values": np.ones((3, 3)), "details": {"fdr": 0.2}}, [[0, 1], [2, 0], [2, 1]], []),
         ({"selected": [[0, 1, 0], [1, 0, 1], [0, 0, 0]]}, [[0, 1], [1, 0], [1, 2]], []),
     ],
 )
-def test_an_edge_needs_even_odds_or_else_a_test_and_a_third(more, significant, weaker):
+def test_an_edge_needs_a_high_probability_or_else_a_test_and_a_third(more, significant, weaker):
     graph = cb.Graph(np.ones((3, 3)), probabilities=CHANCES, **more)
     assert (np.argwhere(graph.significant()).tolist(), np.argwhere(graph.weaker()).tolist()) == (significant, weaker)
 

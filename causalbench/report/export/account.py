@@ -10,7 +10,7 @@ from causalbench.data.legend import Legend
 from causalbench.data.series import Series
 from causalbench.notices import counted
 from causalbench.plugin.method import SeriesMethod
-from causalbench.report.export.wording import duration, legend_of, reach
+from causalbench.report.export.wording import duration, legend_of, reach, what_it_takes
 from causalbench.version import __version__
 
 _BENJAMINI_HOCHBERG = (
@@ -54,8 +54,10 @@ def account(graph: Graph, method: SeriesMethod, series: Series, knowledge: Seque
         tests = counted(int((graph.q_values >= 0).sum()), "tested edge")
         rule = f"the Benjamini-Hochberg rule{cite(_BENJAMINI_HOCHBERG)} at a false discovery rate of {graph.fdr:g}"
         sentences.append(f"The p-values of {tests} were put through {rule}.")
-    if graph.probabilities is not None:
-        least = "one half" if graph.p_values is None and graph.selected is None else "a third"
+    if graph.probabilities is not None and graph.selected is None and graph.p_values is not None:
+        sentences.append(f"An edge was asserted if it had {what_it_takes(graph, graph.fdr)}.")
+    elif graph.probabilities is not None:
+        least = "one half" if graph.selected is None else "a third"
         sentences.append(f"An edge was asserted only if its probability was over {least}.")
     if graph.significant() is None:
         return " ".join(sentences), works

@@ -48,8 +48,10 @@ def _verdict(graph: Graph, edge: Mapping[str, Any]) -> list[str]:
             f"{graph.fdr:g}."
         )
     if edge["probability"] is not None:
-        too_low = ", so something else is likelier to explain it" if edge["weaker"] else ""
-        sentences.append(f"The probability of a direct edge is {probability_cell(edge['probability'])}{too_low}.")
+        remark = ", so something else is likelier to explain it" if edge["weaker"] else ""
+        if edge["significant"] and graph.selected is None and (edge["q_value"] or 0) > graph.fdr:
+            remark = ", which is enough on its own"
+        sentences.append(f"The probability of a direct edge is {probability_cell(edge['probability'])}{remark}.")
     if reach := wording.reach(graph, wording.legend_of(graph)):
         sentences.append(f"Lags of up to {reach} were searched.")
     return sentences + _links(graph, pair)

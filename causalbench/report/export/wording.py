@@ -163,8 +163,7 @@ def headline(graph: Graph, fdr: float) -> list[str]:
     elif graph.p_values is None:
         verdict = f"More likely than not: {significant.sum()} of {edges}."
     else:
-        probable = "" if graph.probabilities is None else ", with a probability over 1/3"
-        verdict = f"Significant at a false discovery rate of {fdr:g}{probable}: {significant.sum()} of {edges}."
+        verdict = f"Significant at a false discovery rate of {fdr:g}: {significant.sum()} of {edges}."
     lines = [f"{details.get('method', 'Graph')}: {', '.join(facts)}.", verdict]
     searched = reach(graph, legend_of(graph))
     return [*lines, f"Looked back {searched}; a slower effect would be missed."] if searched else lines
@@ -212,6 +211,11 @@ def unstable_edges(graph: Graph, fdr: float) -> list[str]:
     ]
 
 
+def what_it_takes(graph: Graph, fdr: float) -> str:
+    """To be asserted, where a method gives both p-values and probabilities."""
+    return f"a probability over {graph.sufficient_probability(fdr):g}, or over 1/3 with a q-value of at most {fdr:g}"
+
+
 def footnote(graph: Graph, fdr: float) -> str:
     """What the result assumes, and how to read its numbers."""
     if "hidden driver" in graph.by_link:
@@ -223,7 +227,9 @@ def footnote(graph: Graph, fdr: float) -> str:
     if graph.probabilities is None:
         notes.append("Strength is on the method's own scale.")
     else:
-        notes.append("The probability is that of a direct edge; a likely one has not passed its test.")
+        notes.append("The probability is that of a direct edge.")
+        if graph.p_values is not None and graph.selected is None:
+            notes.append(f"A significant edge has {what_it_takes(graph, fdr)}.")
     if (graph.scores[~np.eye(len(graph.names), dtype=bool)] < 0).any():
         notes.append(
             "A negative strength is a weak one, not an opposite effect: estimates near zero can fall below it."

@@ -12,10 +12,10 @@ from causalbench.toolkit.effects.block import Block, share
 from causalbench.toolkit.effects.equation import Equations
 from causalbench.toolkit.effects.system import System
 from causalbench.toolkit.least_squares import surprise
-from causalbench.toolkit.model.alternatives import alternatives, terms_of, within_a_step
+from causalbench.toolkit.model.alternatives import alternatives, chances_and_lags, terms_of, within_a_step
 from causalbench.toolkit.model.edge_test import NullModel
 from causalbench.toolkit.model.fit import Dictionary, Model
-from causalbench.toolkit.model.terms import NUISANCE, lag_chance
+from causalbench.toolkit.model.terms import NUISANCE
 from causalbench.toolkit.prepare.columns import standard
 from causalbench.toolkit.prepare.prepared import Prepared
 from causalbench.toolkit.prepare.scales import Scale
@@ -91,23 +91,19 @@ class ModelTest:
         offered, picked = terms_of(inputs, np.array([source]), model.target, null.noise, np.zeros(len(inputs.rows)))
         outcome = null.test(offered, [one.places for one in sets], source in inputs.prepared.nuisance.levels)
 
-        scanned = {
-            "delay": (picked.delays[0], lag_chance(picked.delays[0])),
-            "product": (picked.product_lags[0], picked.product_chances[0]),
-        }
+        (chances,), (lags,) = chances_and_lags(sets, picked)
         parts: dict[str, tuple[float, Part]] = {}
-        support = []
-        for one, evidence, explained in zip(sets, outcome.evidence[0], outcome.shares[0], strict=True):
-            lag, chance = scanned.get(one.kind, (one.lag, 1))
-            weighted = evidence + np.log(one.chance * chance)
-            support += [weighted] * (one.kind != "present")
+        support = outcome.evidence[0] + np.log(chances)
+        for one, weighted, lag, explained in zip(sets, support, lags, outcome.shares[0], strict=True):
             # The best of a kind pays for the search within that kind.
             own = weighted - np.log(sum(other.chance for other in sets if other.kind == one.kind))
             shown = 0 if one.kind == "present" else int(lag) or None
             part = Part(_WAYS.get(one.kind, one.kind), shown, len(one.places), explained, np.exp(-max(own, 0)))
             if one.kind != "network" and own > parts.get(one.kind, (-np.inf,))[0]:
                 parts[one.kind] = own, part
-        return max(float(logsumexp(support)), 0), [part for _, part in parts.values()]
+        return max(float(logsumexp(support, b=[one.kind != "present" for one in sets])), 0), [
+            part for _, part in parts.values()
+        ]
 
 
 class PlainTest:

@@ -79,6 +79,17 @@ class Picked(NamedTuple):
     product_chances: np.ndarray
 
 
+def chances_and_lags(sets: list[Alternative], picked: Picked) -> tuple[np.ndarray, np.ndarray]:
+    """Each is (sources, sets). A set that a scan picked has only its own share of the chance."""
+    delay, product = (np.array([one.kind == kind for one in sets]) for kind in ("delay", "product"))
+    chances = np.tile([one.chance for one in sets], (len(picked.delays), 1))
+    chances[:, delay] *= lag_chance(picked.delays)[:, None]
+    chances[:, product] *= picked.product_chances[:, None]
+    lags = np.tile([one.lag for one in sets], (len(picked.delays), 1))
+    lags[:, delay], lags[:, product] = picked.delays[:, None], picked.product_lags[:, None]
+    return chances, lags
+
+
 def terms_of(
     inputs: Dictionary, sources: np.ndarray, target: int, noise: Noise, learned: np.ndarray
 ) -> tuple[np.ndarray, Picked]:

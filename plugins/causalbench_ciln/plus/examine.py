@@ -6,11 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
-from causalbench.toolkit.model.alternatives import KINDS, Alternative, Picked, alternatives, terms_of, within_a_step
+from causalbench.toolkit.model.alternatives import (
+    KINDS,
+    Alternative,
+    Picked,
+    alternatives,
+    chances_and_lags,
+    terms_of,
+    within_a_step,
+)
 from causalbench.toolkit.model.curves import Hinges
 from causalbench.toolkit.model.edge_test import Controls, NullModel, Outcome
 from causalbench.toolkit.model.fit import Dictionary, Model
-from causalbench.toolkit.model.terms import lag_chance
 from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
 _BATCH_VALUES = 200_000
@@ -89,14 +96,10 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
 
 def _merged(sets: list[Alternative], outcome: Outcome, picked: Picked) -> dict[str, np.ndarray]:
     kinds, evidence = np.array([one.kind for one in sets]), outcome.evidence
-    delay, product, network = kinds == "delay", kinds == "product", kinds == "network"
+    network = kinds == "network"
     # Each fold's network learned on the other fold. That ties the folds, and at most doubles the variance.
     evidence[:, network] *= (outcome.signs[:, network] > 0) / 2
-    chances = np.tile([one.chance for one in sets], (len(evidence), 1))
-    chances[:, delay] *= lag_chance(picked.delays)[:, None]
-    chances[:, product] *= picked.product_chances[:, None]
-    lags = np.tile([one.lag for one in sets], (len(evidence), 1))
-    lags[:, delay], lags[:, product] = picked.delays[:, None], picked.product_lags[:, None]
+    chances, lags = chances_and_lags(sets, picked)
     present = kinds == "present"
     weighted = evidence + np.log(chances)
     support = np.where(present, -np.inf, weighted)

@@ -33,8 +33,9 @@ class CilnPlus(cb.SeriesMethod):
 
         score[j, i] = -ln(1 - probability that j -> i is a direct edge)
 
-    An edge is asserted if its test passes and its probability is over a third. Where the judge also finds that it
-    acts within a step, at three times the probability of its reverse, the test counts dependence there too.
+    At a false discovery rate of 0.05, an edge is asserted if its probability is over 0.8, or if that is over a third
+    and its test passes. Where the judge finds that it acts within a step, at three times the probability of its
+    reverse, the test counts dependence there too.
 
     The p-values test prediction, which a hidden driver or a noisy sensor can also improve. The probabilities allow for
     those, as far as the recording resembles some of the simulations. No result depends on the seed. A constant
