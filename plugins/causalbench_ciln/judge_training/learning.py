@@ -29,8 +29,6 @@ def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.n
     weights, widths = {}, corpus.widths(examples)
     for name, (inputs, outputs) in layer_sizes(*widths).items():
         weights[name] = torch.randn(inputs + 1, outputs, generator=generator).mul(0.5 / inputs**0.5).requires_grad_()
-    # In use the judge always has the tests, so the few examples that have them are shown twice.
-    examples = [*examples, *(one for one in examples if one.pairs.shape[2] == widths[0])]
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=_DECAY, betas=(0.9, 0.98), fused=True)
     batches = [batch for _ in range(epochs) for batch in _batches([_part(one, rng) for one in examples], rng)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.05, cycle_momentum=False)
