@@ -128,7 +128,7 @@ def error_rate_table(intervals: Mapping[Board, Intervals]) -> Table | None:
     ]
     notes = [
         "The mean share of asserted edges that the truth lacks, and after it the share of true edges asserted.",
-        f"Methods with p-values assert at q ≤ {DEFAULT_FDR}, and others by their own rule.",
+        f"Methods with only p-values assert at q ≤ {DEFAULT_FDR}, and others by their own rule.",
         f"* The rate's 95% interval lies above {DEFAULT_FDR}.",
     ]
     table = Table("False discovery rate / power", ["method", *(board.title for board in columns)], lines, notes)

@@ -144,10 +144,10 @@ def may_lack_header(rows: Sequence[Sequence[str]], layout: Layout) -> bool:
 def is_note(row: Sequence[str], above: str, layout: Layout, *, before_header: bool) -> bool:
     """Whether a row below the data is empty, a note or a total. `above` is the text of the rows before it."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    # NOAA gives its code for missing as a lone number, and offices number their footnotes.
-    if not cells or 2 * len(row) < layout.width:
-        return True
     words = [cell for cell in cells if kind_of(cell) == "word" and not is_quantity(cell)]
+    # NOAA gives its code for missing as a lone number, and offices number their footnotes.
+    if not cells or (2 * len(row) < layout.width and (words or len(cells) == 1)):
+        return True
     values = sum(kind_of(re.sub(FLAG, "", cell)) in VALUES or is_quantity(cell) for cell in cells)
     # A word that other rows share is a label, such as the subject Max.
     if (words and not values) or any(_SUMMARY.fullmatch(word.lower()) and word not in above for word in words):

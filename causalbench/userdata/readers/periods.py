@@ -22,6 +22,8 @@ from causalbench.userdata.readers.units import is_quantity
 
 _NUMBERED = {form.format(number): number for number in range(1, 13) for form in ("{}", "{:02}")}
 _YEAR_OR_PART = r"(?i)\d{4}[-_ ]?(?:[a-z]{0,2}\d\d?|[a-z]{3})?"
+_YEAR_MARKS = ("", "X", "Y", "F")
+"""What programs put before a year to make it a name."""
 _HOUR = re.compile(r"(?i)(?:(?:h|he|hr|hour|hora|stunde)[ _]?)?(\d\d?)(?::(\d\d)(?::00(?:\.0+)?)?|h)?(?: ?-.*)?")
 
 
@@ -107,7 +109,7 @@ def _unfold_periods(table: Table) -> Table | None:
     dates = [name for name in texts if holds_dates(labels[name]) or mostly(CLOCK, labels[name])]
     # Channels may be numbered like years, but then the rows are times, and not each about something else.
     is_timed = labels.empty or any(labels[name].is_unique for name in (dates if texts else labels))
-    if is_timed or (len(words[0]) > 1 and labels.duplicated(texts or None).mean() > 0.5):
+    if is_timed or (words[0].upper() not in _YEAR_MARKS and labels.duplicated(texts or None).mean() > 0.5):
         return None
     # Eurostat packs all labels into the first column, under a name such as unit,geo\TIME_PERIOD.
     if "\\" in (packed := labels.columns[0]):

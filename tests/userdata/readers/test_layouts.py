@@ -225,3 +225,17 @@ def test_many_frames_are_trials_and_a_mistake_names_its_frame(read, values):
 def test_an_id_beside_a_counter_that_restarts_is_no_variable(read, values, name, ids):
     found = read(pd.DataFrame({"id": ids, name: np.arange(40) % 20} | dict(zip("abc", values.T, strict=True))))
     assert (found.names, found.lengths) == (list("abc"), [20, 20])
+
+
+def test_a_year_that_has_only_begun_keeps_its_months(read):
+    months = np.random.default_rng(0).normal(size=244).round(3)
+    lines = [" ".join(map(str, [2000 + year, *months[12 * year : 12 * year + 12]])) for year in range(21)]
+    found = read("\n".join([" ".join(["YEAR", *MONTHS]), *lines]))
+    np.testing.assert_allclose(found.values[:244, 0], months)
+
+
+def test_wavelengths_are_not_taken_for_years(read):
+    rng = np.random.default_rng(0)
+    spectra = pd.DataFrame(rng.normal(size=(200, 6)), columns=[f"w{length}" for length in range(2001, 2007)])
+    spectra.insert(0, "temp", rng.integers(15, 25, 200))
+    assert read(csv(spectra)).values.shape == (200, 7)
