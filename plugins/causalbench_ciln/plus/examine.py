@@ -82,7 +82,7 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
         if not len(sources):
             continue
         selection, saved = selections.get(variable, model.selection), np.zeros(2)
-        if variable in selections:
+        if variable is not None and variable in selections:
             with_more_nuisance = selection.without(model.made_from(variable), free=np.ones(len(terms), bool))
             saved = np.array([selection.cost, with_more_nuisance.cost]) - model.selection.cost
 
