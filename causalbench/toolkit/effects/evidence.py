@@ -101,9 +101,8 @@ class ModelTest:
             part = Part(_WAYS.get(one.kind, one.kind), shown, len(one.places), explained, np.exp(-max(own, 0)))
             if one.kind != "network" and own > parts.get(one.kind, (-np.inf,))[0]:
                 parts[one.kind] = own, part
-        return max(float(logsumexp(support, b=[one.kind != "present" for one in sets])), 0), [
-            part for _, part in parts.values()
-        ]
+        lagged = [one.kind != "present" for one in sets]
+        return max(float(logsumexp(support[lagged])), 0), [part for _, part in parts.values()]
 
 
 class PlainTest:

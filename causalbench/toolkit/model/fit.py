@@ -157,7 +157,9 @@ class Model:
         return selection.coefficients[selection.taken] @ self.terms.values[selection.taken]
 
     def noise_of(self, selection: Selection) -> Noise:
-        """Of another selection. The rows keep their weights, unless the family ties the variance to the mean."""
+        """The rows keep their weights, unless the family ties the variance to the mean."""
+        if selection is self.selection:
+            return self.noise
         if self.family.kind != "continuous":
             return self._noise(selection, *self._sizes(selection))
         return self._noise(selection, self._deviations, self._trusted)
@@ -170,10 +172,10 @@ class Model:
 
     def _noise(self, selection: Selection, deviations: np.ndarray, trust: np.ndarray) -> Noise:
         residuals = (self._values - self.fitted(selection)) * self.seen
-        capped = (
-            self.family.capped(residuals, deviations, trust) if "spikes" in self.inputs.prepared.kinds else residuals
-        )
-        return Noise(self._recorded - residuals, capped, np.sqrt(trust) / deviations)
+        means = self._recorded - residuals
+        if "spikes" in self.inputs.prepared.kinds:
+            residuals = self.family.capped(residuals, deviations, trust)
+        return Noise(means, residuals, np.sqrt(trust) / deviations)
 
     def _trust(self, selection: Selection, residuals: np.ndarray) -> np.ndarray:
         """From 0 to 1: a row counts less where an input that the model uses has no reading.
