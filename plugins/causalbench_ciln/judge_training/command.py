@@ -21,19 +21,21 @@ class Training(cb.SeriesMethod):
         folder: str
         systems: int
         glances: int
+        small: int
         networks: int
         epochs: int
 
     def shards(self) -> dict[Path, range]:
-        from causalbench_ciln.judge_training.corpus import FIRST_GLANCED, FIRST_TESTED
+        from causalbench_ciln.judge_training.corpus import FIRST_GLANCED, FIRST_SMALL, FIRST_TESTED
 
         counts = {FIRST_TESTED: self.options.systems, FIRST_GLANCED: self.options.glances}
+        counts[FIRST_SMALL] = self.options.small
         kinds = [range(first, first + count) for first, count in counts.items()]
         parts = (seeds[start : start + _SHARD] for seeds in kinds for start in range(0, len(seeds), _SHARD))
         return {Path(self.options.folder, f"systems-{part[0]}-{part[-1]}.npz"): part for part in parts}
 
     def networks(self) -> list[Path]:
-        name = f"network-{self.options.systems}-{self.options.glances}-{self.options.epochs}"
+        name = f"network-{self.options.systems}-{self.options.glances}-{self.options.small}-{self.options.epochs}"
         return [Path(self.options.folder, f"{name}-{number}.npz") for number in range(self.options.networks)]
 
     def split(self, series: cb.Series, stages: Sequence[Sequence[cb.Part]], context: cb.Context) -> list[cb.Unit]:
@@ -63,6 +65,7 @@ def train_judge(
     out: Annotated[Path, typer.Argument(help="A folder that every worker can reach. Its finished files are reused.")],
     systems: Annotated[int, typer.Option(min=1, max=10**6, help="Simulated recordings to learn from.")] = 10000,
     glances: Annotated[int, typer.Option(min=0, help="More, seen only through the quick views.")] = 11000,
+    small: Annotated[int, typer.Option(min=0, help="More, of few series, which are quick to test.")] = 30000,
     networks: Annotated[int, typer.Option(min=1, help="Networks whose log odds are averaged.")] = 4,
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 8,
     workers: Annotated[int | None, typer.Option(min=0, help="Ray actors; 0 stays in this process.")] = None,
@@ -75,7 +78,9 @@ def train_judge(
     from causalbench_ciln.judge_training import corpus
 
     out.mkdir(parents=True, exist_ok=True)
-    training = Training(folder=str(out.resolve()), systems=systems, glances=glances, networks=networks, epochs=epochs)
+    training = Training(
+        folder=str(out.resolve()), systems=systems, glances=glances, small=small, networks=networks, epochs=epochs
+    )
     with tempfile.TemporaryDirectory() as results:
         no_data = cb.Case(cb.Series(np.eye(2)))
         table = cb.run(methods=[training], datasets=[no_data], out=results, workers=workers, address=address)

@@ -10,13 +10,13 @@ import causalbench as cb
 from causalbench.toolkit.model.fit import Dictionary
 from causalbench.toolkit.model.inputs import Inputs
 from causalbench.toolkit.prepare.pipeline import prepare
-from causalbench.toolkit.systems.messy import draw
+from causalbench.toolkit.systems.messy import draw, draw_small
 from causalbench_ciln.judge.evidence import gather, glance
 from causalbench_ciln.plus.examine import examine
 from causalbench_ciln.plus.findings import collect
 
-FIRST_TESTED, FIRST_GLANCED = 1_000_000, 2_000_000
-"""Seeds of `messy-system`. Lower ones are never trained on, and from the second on the judge gets no tests."""
+FIRST_TESTED, FIRST_GLANCED, FIRST_SMALL = 1_000_000, 2_000_000, 3_000_000
+"""The seeds of three parts, and lower ones are never trained on. Of the second part the judge gets no tests."""
 _WITHIN_A_STEP = 0.5
 _LARGE_COLUMNS, _LARGE_CELLS, _ONE_LARGE_IN = 16, 50_000, 4
 _SAMPLED_SEEDS = range(8)
@@ -32,12 +32,12 @@ class Example(NamedTuple):
 def is_tested(seed: int, series: cb.Series) -> bool:
     """The few large systems would take most of the time, so only some of them get the tests."""
     large = series.n_columns > _LARGE_COLUMNS or series.values.size > _LARGE_CELLS
-    return seed < FIRST_GLANCED and (not large or seed % _ONE_LARGE_IN == 0)
+    return not FIRST_GLANCED <= seed < FIRST_SMALL and (not large or seed % _ONE_LARGE_IN == 0)
 
 
 def example(seed: int) -> Example | None:
     """None if the recording has no two columns that vary on their own."""
-    messy = draw(seed)
+    messy = draw(seed) if seed < FIRST_SMALL else draw_small(seed)
     prepared = prepare(messy.series)
     if prepared.varies.sum() < 2:
         return None
