@@ -18,7 +18,7 @@ def null_model_and_terms(shared):
     model = Model(inputs, 3, inputs.prepared.scaled[3])
     selection, more = model.without(0), rng.normal(size=(2, len(inputs.rows)))
     assert (model.selection.taken & ~selection.taken).any()
-    controls = Controls(model, model.selection.taken | selection.taken, model.noise.roots) if shared else None
+    controls = Controls(model, model.noise.roots) if shared else None
     others = np.vstack([model.terms.values[selection.taken], more])
     return NullModel(model, selection, more, controls), others, inputs.lagged(inputs.shapes[0, 0], np.c_[[1, 2]])
 

@@ -38,10 +38,10 @@ class Outcome(NamedTuple):
 
 
 class Controls:
-    """Those of a model's terms that are `kept`, weighted once for all the null models that choose among them."""
+    """The terms that a model took, weighted once for all its null models, each of which has nearly all of them."""
 
-    def __init__(self, model: Model, kept: np.ndarray, roots: np.ndarray) -> None:
-        self.model, self.kept, self.roots = model, kept, roots
+    def __init__(self, model: Model, roots: np.ndarray) -> None:
+        self.model, self.roots, kept = model, roots, model.selection.taken
         values, nuisance = model.terms.values[kept], model.terms.columns[kept] == NUISANCE
         self._nuisance = Regression(values[nuisance]) if nuisance.sum() > 1 else None
         inputs, instruments = values * roots, self.instruments(values)
@@ -61,14 +61,15 @@ class Controls:
 class NullModel:
     """A target's model without some sources, ready to test them.
 
-    It has the terms of the `selection`, and `more` of its own, (terms, rows). `shared` must hold the former.
+    It has the terms of the `selection`, and `more` of its own, (terms, rows).
     """
 
     def __init__(self, model: Model, selection: Selection, more: np.ndarray, shared: Controls | None = None) -> None:
         self._model, self.noise = model, model.noise_of(selection)
         if shared is None or not np.array_equal(shared.roots, self.noise.roots):
-            shared = Controls(model, selection.taken, self.noise.roots)
-        self._controls, taken, weighted = shared, selection.taken[shared.kept], more * self.noise.roots
+            shared = Controls(model, self.noise.roots)
+        more = np.vstack([model.terms.values[selection.taken & ~model.selection.taken], more])
+        self._controls, taken, weighted = shared, selection.taken[model.selection.taken], more * self.noise.roots
         # One regression after the other is the same as one on all terms (Frisch and Waugh, Econometrica 1, 1933).
         self._first = shared.instrumented.only(taken)
         self._second = Regression(weighted, self._first.purified(shared.instruments(more)))

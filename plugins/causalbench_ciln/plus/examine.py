@@ -74,15 +74,14 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
         owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]]
     )
     used = others & (in_model | np.isin(owners, np.array(list(interplay.without))))
-    selections = {variable: model.without(variable) for variable in np.unique(owners[others & in_model]).tolist()}
-    ever_taken = np.any([one.taken for one in (model.selection, *selections.values())], axis=0)
-    shared = Controls(model, ever_taken, model.noise.roots)
+    shared = Controls(model, model.noise.roots)
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
         if not len(sources):
             continue
-        selection, saved = selections.get(variable, model.selection), np.zeros(2)
-        if variable is not None and variable in selections:
+        selection, saved = model.selection, np.zeros(2)
+        if variable is not None and in_model[sources].any():
+            selection = model.without(variable)
             with_more_nuisance = selection.without(model.made_from(variable), free=np.ones(len(terms), bool))
             saved = np.array([selection.cost, with_more_nuisance.cost]) - model.selection.cost
 
