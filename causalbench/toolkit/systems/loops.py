@@ -65,10 +65,7 @@ class _Network:
             ticks = int(dice.integers(longest * frame.pace + 1))
             self.forcing[effect] += dice.sign(positive) * sizes[effect] * delayed(drivers[driver], ticks)
             delays[driver, effect] = ticks / frame.pace
-        system = self.run(count)
-        delays = np.pad(np.vstack([system.delays, delays]), ((0, 0), (0, more)), constant_values=np.inf)
-        hidden = np.append(system.hidden, [True] * more)
-        return System(np.vstack([system.values, drivers]), delays, hidden, np.zeros(len(hidden), bool))
+        return _with_hidden(self.run(count), drivers, delays)
 
     def run(self, count: int) -> System:
         frame, terms = self.frame, np.array(self._terms, np.int64).reshape(-1, 5)
@@ -82,6 +79,34 @@ class _Network:
             delays[[cause, cause if times == _ALONE else times], effect] = ticks / frame.pace
         np.fill_diagonal(delays, np.inf)
         return System(values.T, delays, self.dice.permutation(self.size) >= count, np.zeros(self.size, bool))
+
+
+def _with_hidden(system: System, drivers: np.ndarray, delays: np.ndarray) -> System:
+    """`delays` are from each driver to each series of the system."""
+    delays = np.pad(np.vstack([system.delays, delays]), ((0, 0), (0, len(drivers))), constant_values=np.inf)
+    hidden = np.append(system.hidden, [True] * len(drivers))
+    return System(np.vstack([system.values, drivers]), delays, hidden, np.zeros(len(hidden), bool))
+
+
+def correlated(dice: Dice, frame: Frame, count: int) -> System:
+    """A linear autoregression whose normal noise is correlated. An edge within a step would look just the same."""
+    net = _Network(dice, frame, count)
+    net.memory[:] = dice.pick({0: 1, 0.6: 1.5, 0.95: 1.5}) * dice.uniform(0.3, 1, dice.choice([1, count]))
+    edges = (dice.random((count, count)) < dice.choice([0, 0.5, 1.2]) / count) & ~np.eye(count, dtype=bool)
+    weights = edges * dice.uniform(0.1, 0.7, edges.shape) * dice.choice([-1, 1], edges.shape)
+    weights /= max(np.abs(np.linalg.eigvals(np.abs(weights) / (1 - net.memory))).max() / 0.95, 1)
+    for cause, effect in np.argwhere(edges):
+        net.add(cause, effect, weights[cause, effect], dice.pick({1: 4, 2: 1, 3: 1}))
+    drivers = dice.standard_normal((dice.integers(1, count // 2 + 1), frame.ticks))
+    delays = np.full((len(drivers), count), np.inf)
+    net.forcing += dice.standard_normal(net.forcing.shape)
+    for driver, own in zip(drivers, delays, strict=True):
+        size, positive = dice.between(0.5, 2), dice.choice([0.5, 1])
+        for effect in dice.permutation(count)[: 2 if dice.chance(0.65) else dice.integers(2, count + 1)]:
+            net.forcing[effect] += dice.sign(positive) * size * dice.uniform(0.7, 1.3) * driver
+            own[effect] = 0
+    net.forcing /= net.forcing.std(axis=1, keepdims=True)
+    return _with_hidden(net.run(count), drivers, delays)
 
 
 def textbook(dice: Dice, frame: Frame, count: int) -> System:

@@ -29,6 +29,7 @@ KINDS = {
     "driven": (loops.driven, 0),
     "flood": (rivers.flood, 0),
     "outcomes": (outcomes, 0),
+    "correlated": (loops.correlated, 0),
 }
 """Each with its share, in percent, of the seeds that have no fixed kind."""
 _FIXED = dict.fromkeys(range(0, 30, 5), "textbook") | {1: "structural", 16: "structural"}
@@ -36,8 +37,9 @@ _FIXED |= {7: "driven", 22: "driven", 11: "flood"}
 """By the seed's remainder after division by 30."""
 _SMALL = {"outcomes": 44, "structural": 18, "plant": 10, "outdoors": 6, "web": 5, "strangers": 5, "driven": 4}
 _SMALL |= {"textbook": 2, "populations": 2, "controlled": 2, "machine": 2}
-"""The shares among small systems."""
-_FLAWLESS, _AMOUNTS = ("textbook", "structural", "driven"), ("river", "flood", "populations", "outcomes")
+"""The shares among small systems, apart from every eighth seed."""
+_FLAWLESS = ("textbook", "structural", "driven", "correlated")
+_AMOUNTS = ("river", "flood", "populations", "outcomes")
 _PERIODS = {7: 86_400, 12: 2_629_746, 24: 3600, 48: 1800, 52.18: 604_800, 96: 900, 288: 300, 365.25: 86_400}
 """In rows, with the seconds a row that make it a week, a year or a day."""
 
@@ -82,7 +84,7 @@ def draw(seed: int, kind: str | None = None, variables: int | None = None, rows:
 def draw_small(seed: int) -> Messy:
     """Of the size that most recordings have: 2 to 8 series. Most act within a step, which is the hardest to judge."""
     dice = Dice(np.random.PCG64(seed).jumped())
-    kind = dice.pick(_SMALL)
+    kind = dice.pick(_SMALL) if seed % 8 else "correlated"
     return draw(seed, kind, int(dice.between(4 if kind == "driven" else 2, 9)), int(dice.between(50, 4000)))
 
 
@@ -97,7 +99,7 @@ def _rows(dice: Dice, kind: str, count: int) -> int:
 def _frame(dice: Dice, kind: str, rows: int) -> Frame:
     paces = {"river": (4, 8), "exchanges": (4, 10), "populations": (2, 6), "network": (1, 1, 1, 1, 3, 6)}
     paces |= {"textbook": (1, 1, 1, 1, 1, 1, 3, 6), "structural": (1,), "machine": (1, 1, 1, 2, 4)}
-    paces |= {"driven": (1, 1, 1, 3), "flood": (1,), "outcomes": (1, 1, 3)}
+    paces |= {"driven": (1, 1, 1, 3), "flood": (1,), "outcomes": (1, 1, 3), "correlated": (1,)}
     periods = [period for period in (*_PERIODS, dice.between(5, 100)) if 2.5 * period < rows]
     with_seasons = {"outdoors": 0.9, "outcomes": 0.75, "river": 0.5, "plant": 0.08, "flood": 0}
     seasonal = dice.chance(with_seasons.get(kind, 0.25) * (kind not in _FLAWLESS))

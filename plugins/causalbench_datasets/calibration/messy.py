@@ -24,6 +24,7 @@ Kind = Literal[
     "driven",
     "flood",
     "outcomes",
+    "correlated",
 ]
 
 
@@ -45,6 +46,7 @@ class MessySystem(cb.SeriesDataset):
         driven       a sparse network under hidden drivers, likewise
         flood        a river through a few storms, read many times a day; every thirtieth seed
         outcomes     weather, prices and the calendar act within a step on sales, demand or health; only if asked for
+        correlated   a linear autoregression with correlated normal noise and no flaws; likewise
 
     A row samples or averages 1 to 10 ticks of the simulation. On top may come sensor noise, slow sensors, filters,
     growth, trends, shifts, trials, skew, counts, clipping, spikes, rounding, filled-in values and gaps. A path through
