@@ -1,16 +1,14 @@
 """Least squares and the selection of its inputs. Every array has the observations on its last axis."""
 
-import copy
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.blas import dgemm
+from scipy.linalg.blas import dgemm, dger
 from scipy.special import betainc, betaln
 
 NEGLIGIBLE = 1e-10
 """A share of a sum of squares that rounding errors could make up."""
 _RIDGE = NEGLIGIBLE / 100
-_SWEEPS_AT_ONCE = 32
 
 
 class Regression:
@@ -64,7 +62,6 @@ class Selection:
 
     A price is -2 ln of the input's prior chance, so that searching many inputs takes few in vain. An input with a price
     of 0 is always taken. The search sweeps the matrix of inner products (Goodnight, American Statistician 33, 1979).
-    Each sweep is an update of rank one. They are applied in blocks, and until then selections can share the matrix.
     """
 
     def __init__(
@@ -75,21 +72,18 @@ class Selection:
         both *= roots
         products = both @ both.T
         self._lengths = np.sqrt(np.maximum(np.diag(products), np.finfo(float).tiny))
-        self._swept = products / self._lengths / self._lengths[:, None]
-        self._diagonal, self._last = self._swept.diagonal(), self._swept[-1]
-        self._updates, self._pivots = np.empty((0, len(both))), np.empty(0)
+        self._swept = np.asfortranarray(products / self._lengths / self._lengths[:, None])
         self._prices, self._rows = prices, rows
         self.taken = np.zeros(len(inputs), bool)
         for forced in np.flatnonzero(prices == 0).tolist():
-            if self._diagonal[forced] > NEGLIGIBLE:
+            if self._swept[forced, forced] > NEGLIGIBLE:
                 self._sweep(forced)
         self._search(prices > 0)
-        self._apply_updates()
 
     @property
     def coefficients(self) -> np.ndarray:
         """0 for the inputs that were not taken."""
-        return np.where(self.taken, self._last[:-1] * self._lengths[-1] / self._lengths[:-1], 0)
+        return np.where(self.taken, self._swept[:-1, -1] * self._lengths[-1] / self._lengths[:-1], 0)
 
     @property
     def cost(self) -> float:
@@ -97,8 +91,8 @@ class Selection:
 
     def without(self, banned: np.ndarray, free: np.ndarray) -> "Selection":
         """The best selection that lacks the `banned` inputs and differs from this one only in those and the `free`."""
-        other = copy.copy(self)
-        other.taken = self.taken.copy()
+        other = object.__new__(Selection)
+        vars(other).update(vars(self), _swept=self._swept.copy(order="F"), taken=self.taken.copy())
         for one in np.flatnonzero(banned & self.taken).tolist():
             other._sweep(one)
         other._search(free & ~banned & (self._prices > 0))
@@ -106,11 +100,11 @@ class Selection:
 
     @property
     def _unexplained(self) -> float:
-        return max(self._diagonal[-1], 0) + NEGLIGIBLE
+        return max(self._swept[-1, -1], 0) + NEGLIGIBLE
 
     def _search(self, free: np.ndarray) -> None:
         for _ in range(2 * len(free)):
-            pivots, pulls = self._diagonal[:-1], self._last[:-1]
+            pivots, pulls = self._swept.diagonal()[:-1], self._swept[:-1, -1]
             spare = self._rows - self.taken.sum()
             # Half of the rows are left for the tests.
             movable = free & (self.taken | ((pivots > NEGLIGIBLE) & (spare > self._rows / 2)))
@@ -124,19 +118,11 @@ class Selection:
 
     def _sweep(self, one: int) -> None:
         """Takes the input, or gives it back."""
-        column, pivot = self._swept[one] - self._updates[:, one] / self._pivots @ self._updates, self._diagonal[one]
-        # With this entry, the same update also divides the input's own row and column by the pivot's size.
-        column[one] = pivot - np.sign(pivot)
-        self._diagonal, self._last = self._diagonal - column**2 / pivot, self._last - column * (column[-1] / pivot)
-        self._diagonal[one] = -1 / pivot
-        self._updates, self._pivots = np.concatenate([self._updates, column[None]]), np.append(self._pivots, pivot)
+        column, pivot = self._swept[:, one].copy(), self._swept[one, one]
+        self._swept = dger(-1 / pivot, column, column, a=self._swept, overwrite_a=True)
+        self._swept[one] = self._swept[:, one] = column / abs(pivot)
+        self._swept[one, one] = -1 / pivot
         self.taken[one] ^= True
-        if len(self._pivots) == _SWEEPS_AT_ONCE:
-            self._apply_updates()
-
-    def _apply_updates(self) -> None:
-        self._swept = _less_product(self._swept, self._updates.T / self._pivots, self._updates)
-        self._updates, self._pivots = self._updates[:0], self._pivots[:0]
 
 
 def surprise(f_ratio: np.ndarray | float, tested: np.ndarray | float, freedom: np.ndarray | float) -> np.ndarray:
