@@ -1,8 +1,9 @@
 """Cells that somebody filled in by a straight line between two readings.
 
 Such a line carries the later reading into the past, which reverses edges. Its cells lie on it to the last digit, far
-more often than they lie in an equally narrow band beside it. A value that is merely held tells nothing of the future,
-and cannot be told from a price or a setting, so it counts as recorded.
+more often than they lie in an equally narrow band beside it. Each such line has a slope of its own, whereas a set
+point or a counter keeps returning to one slope, often 0. A value that is merely held tells nothing of the future, and
+cannot be told from a price or a setting, so it counts as recorded.
 """
 
 import numpy as np
@@ -25,6 +26,10 @@ def find_filled(column: np.ndarray, timeline: Timeline) -> np.ndarray:
     misses = np.where(sloping, np.abs(before - 2 * column + after), np.nan)
     band = 2.01 * max(resolution(column), _SIX_DIGITS)
     on_line, beside = misses <= band, (misses > band) & (misses <= _BANDS * band)
-    readings = np.count_nonzero(misses > _BANDS * band)
+    slopes = np.round((column - before) / band)
+    values, counts = np.unique(slopes, return_counts=True, equal_nan=False)
+    usual = slopes == values[counts.argmax()]
+    corners, programmed = misses > _BANDS * band, usual | np.roll(usual, -1)
+    readings = np.count_nonzero(corners & ~programmed) - np.count_nonzero(corners & programmed)
     by_chance = (beside.sum() + _BANDS) / (_BANDS - 1)
     return on_line & (by_chance <= _CHANCE_SHARE * on_line.sum()) & (readings > 2 * beside.sum())

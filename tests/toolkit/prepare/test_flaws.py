@@ -105,6 +105,22 @@ def test_cells_on_straight_lines_are_no_readings_and_the_other_columns_keep_thei
     assert not blank[::4].any() and not blank[:, [0, 2]].any()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ramps_of_a_set_point_or_a_counter_are_readings(seed):
+    rng, values, steps = np.random.default_rng(seed), clean(), np.arange(ROWS)
+    corners = np.cumsum(rng.integers(15, 60, 40))
+    values[:, 0] = np.interp(steps, corners, rng.normal(size=20).repeat(2))
+    values[:, 1] = steps - np.append(0, corners)[np.searchsorted(corners, steps)]
+    np.testing.assert_array_equal(prepare(cb.Series(values), ["filled"]).series.values, values)
+
+
+def test_filled_gaps_are_found_in_a_series_that_rests_each_night():
+    values, steps = clean(), np.arange(ROWS)
+    sunlight, in_a_gap = np.exp(values[:, 0] / 3) * (steps % 24 > 10), (steps % 24 > 15) & (steps % 24 < 20)
+    values[:, 0] = np.interp(steps, steps[~in_a_gap], sunlight[~in_a_gap])
+    np.testing.assert_array_equal(np.isnan(prepare(cb.Series(values), ["filled"]).series.values[:, 0]), in_a_gap)
+
+
 @pytest.mark.parametrize(
     ("formula", "words"),
     [
