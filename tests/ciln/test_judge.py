@@ -77,9 +77,9 @@ def test_training_lowers_the_loss_and_can_be_repeated(examples):
 
 def test_the_command_writes_weights_and_resumes(tmp_path, examples, monkeypatch, no_page):
     monkeypatch.setattr(corpus, "example", lambda seed: examples[seed % len(examples)])
-    train_judge(tmp_path, systems=6, glances=3, networks=1, epochs=2, workers=0)
+    train_judge(tmp_path, systems=6, glances=3, small=2, networks=1, epochs=2, workers=0)
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*-*.npz")}
-    train_judge(tmp_path, systems=6, glances=3, networks=2, epochs=2, workers=0)
-    assert len(finished) == 3 and all(path.stat().st_mtime_ns == time for path, time in finished.items())
+    train_judge(tmp_path, systems=6, glances=3, small=2, networks=2, epochs=2, workers=0)
+    assert len(finished) == 4 and all(path.stat().st_mtime_ns == time for path, time in finished.items())
     first, second = shipped.load(tmp_path / "weights.npz")
     assert not np.allclose(edge_odds(examples[0], [first]), edge_odds(examples[0], [second]))

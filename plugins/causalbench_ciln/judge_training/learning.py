@@ -35,7 +35,7 @@ def learn(examples: Sequence[Example], epochs: int, seed: int) -> dict[str, np.n
     for parts in batches:
         batch = [_shown(*part, widths) for part in parts]
         pairs, columns, answers = (torch.from_numpy(np.stack(arrays)).float() for arrays in zip(*batch, strict=True))
-        ruled_out = torch.from_numpy(np.stack([_told(one.answers[:, :, 0], rng) for one in batch]))
+        ruled_out = torch.from_numpy(np.stack([_told(one.answers, rng) for one in batch]))
         pairs = torch.cat([_worn(pairs, generator), ruled_out[..., None]], dim=3)
         odds = log_odds(weights, pairs, _worn(columns, generator), torch)
         optimiser.zero_grad()
@@ -78,11 +78,13 @@ def _batches(parts: Sequence[Part], rng: np.random.Generator) -> list[list[Part]
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def _told(edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The edges that a user rules out."""
+def _told(answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The edges that a user rules out. A column that is called exogenous shares no hidden driver with the rest."""
+    edges, _, confounded = np.moveaxis(answers, 2, 0)
     if rng.random() > _TOLD:
         return np.zeros(edges.shape, bool)
     roots = ~edges.any(axis=0) & (rng.random(len(edges)) < rng.uniform(0, 1.5))
+    roots &= ~confounded[~roots].any(axis=0)
     return (roots | (rng.random(edges.shape) < rng.choice([0, 0.3]))) & ~edges
 
 
