@@ -12,7 +12,7 @@ from causalbench.plugin.component import Component
 from causalbench.plugin.dataset import Dataset, Download, GivenCase
 from causalbench.plugin.downloads import files_of
 from causalbench.plugin.method import Method
-from causalbench.plugin.spec import parse_spec, split_chain
+from causalbench.plugin.spec import THEN, parse_spec, split_chain
 from causalbench.plugin.transform import NO_TRANSFORM, Transform
 from causalbench.registry.benchmarks import Benchmark, DatasetEntry, Entry
 from causalbench.registry.jobs import Chain, Request, SeededCase, checked_seed, require_few, spec_text
@@ -53,7 +53,7 @@ def _chains(request: Request, dataset: Dataset, entry: Any, benchmark: Benchmark
             raise InputError(f"a transform alters series, and {dataset.name} holds pairs; remove its `transforms`")
         return [()]
     chains: list[Chain] = []
-    for one in _narrow(benchmark.transforms if own is None else own, request.transforms):
+    for one in _narrow(benchmark.transforms if own is None else own, request.transforms, _chain_name):
         links = [one]
         if isinstance(one, Entry):
             *earlier, last = split_chain(one.name) or [""]
@@ -65,14 +65,22 @@ def _chains(request: Request, dataset: Dataset, entry: Any, benchmark: Benchmark
     return _distinct(chains, lambda chain: chain, catalog) or [()]
 
 
-def _narrow(entries: Sequence[Entry], asked: Sequence[Any]) -> Sequence[Any]:
+def _name(spec: str) -> str:
+    return parse_spec(spec)[0]
+
+
+def _chain_name(chain: str) -> str:
+    return THEN.join(map(_name, split_chain(chain)))
+
+
+def _narrow(entries: Sequence[Entry], asked: Sequence[Any], name_of: Callable[[str], str] = _name) -> Sequence[Any]:
     """The entries that the SPECs ask for, and any objects. A bare name keeps the options that the benchmark gives."""
     if not asked:
         return entries
     narrowed: list[Any] = []
     for one in asked:
         if isinstance(one, str):
-            narrowed += [entry for entry in entries if parse_spec(entry.name)[0] == one] or [Entry(name=one)]
+            narrowed += [entry for entry in entries if name_of(entry.name) == one] or [Entry(name=one)]
         else:
             narrowed.append(one)
     return narrowed
@@ -94,12 +102,12 @@ def _expand(entries: Sequence[Any], noun: str, catalog: Catalog) -> list[tuple[A
         for values in itertools.product(*grid.values()):
             chosen = dict(zip(grid, values, strict=True))
             whole = catalog.component(noun, source, chosen)
-            members = [catalog.component(noun, source, chosen | own) for own in _members(whole)]
+            members = [catalog.component(noun, source, chosen | own) for own in members_of(whole)]
             made += [(one, entry) for one in members or [whole]]
     return _distinct(made, lambda pair: pair[:1], catalog)
 
 
-def _members(component: Component) -> list[dict[str, Any]]:
+def members_of(component: Component) -> list[dict[str, Any]]:
     if not isinstance(component, Dataset):
         return []
     try:
