@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from causalbench.data.case import Case
 from causalbench.plugin.component import Component, Options
@@ -44,6 +44,10 @@ class Dataset(Component):
         """Like `grid`, for a collection that depends on the options: the further options of each of its cases."""
         return ()
 
+    def overlaps(self, other: Self, /) -> bool:
+        """Whether it may hold some of the same recording as with the `other` options, which rules out tuning on it."""
+        return self.seeded or all(getattr(self.options, key) == getattr(other.options, key) for key in self.grid)
+
     def downloads(self) -> Sequence[Download]:
         """The files that `load` needs."""
         return ()
@@ -77,3 +81,6 @@ class GivenCase(Dataset):
         super().__init__(id=id)
         self.case = case.replace()
         vars(self)["kind"] = case.data.kind
+
+    def overlaps(self, other: Self, /) -> bool:
+        return bool(self.options == other.options)

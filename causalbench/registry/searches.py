@@ -172,17 +172,10 @@ def _require_apart(cases: Sequence[SeededCase], jobs: Sequence[Job]) -> None:
                     f"seed {case.seed} of {dataset.name} is both tuned on and tested on; "
                     f"give other {flag('tune-seeds')}"
                 )
-            if not _draws_afresh(dataset) and not _are_two_members(case.dataset, dataset):
+            if not _draws_afresh(dataset) and dataset.overlaps(case.dataset):
                 raise InputError(
                     f"{case.spec} holds data that methods are tested on; name another data set with {flag('tune-on')}"
                 )
-
-
-def _are_two_members(one: Dataset, other: Dataset) -> bool:
-    """Whether they are different recordings of a collection, or different cases of the user's."""
-    if isinstance(one, GivenCase):
-        return bool(one.options != other.options)
-    return not one.seeded and any(getattr(one.options, key) != getattr(other.options, key) for key in one.grid)
 
 
 def _named(cases: Sequence[SeededCase]) -> str:

@@ -4,9 +4,10 @@ import pytest
 
 import causalbench as cb
 from causalbench.plugin.catalog import load_catalog
-from causalbench.registry.benchmarks import load_benchmarks, read_registry
-from causalbench.registry.jobs import Request, options_text
+from causalbench.registry.benchmarks import Benchmark, load_benchmarks, read_registry
+from causalbench.registry.jobs import Request, options_text, spec_text
 from causalbench.registry.plan import make_plan
+from causalbench.registry.searches import plan_searches
 from causalbench.report import ranks
 from causalbench.report.board import make_boards
 from causalbench.report.results import Results
@@ -145,3 +146,35 @@ def test_reports_leave_out_the_cases_that_the_registry_no_longer_lists(tmp_path,
     assert shown("var:steps=200", "none") == [("steps=200", "")]
     assert shown("var:steps=200", "none", datasets="var:steps=100") == [("steps=100", ""), ("steps=200", "")]
     assert shown("var:steps=200", "sensor-noise") == [("steps=100", ""), ("steps=200", "sensor-noise")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "planned"), [("cycles", "cycles"), ("cycles + trends", "cycles:strength=2 + trends")]
+)
+def test_a_bare_transform_stands_only_for_a_chain_of_just_those_names(catalog, asked, planned):
+    known = {"b": Benchmark(datasets=["var"], methods=["random"], transforms=["cycles:strength=2 + trends"])}
+    (job,) = make_plan(Request("b", transforms=asked), known, catalog).jobs
+    assert spec_text(*job.transforms) == planned
+
+
+def test_own_files_are_tuned_on_other_files_and_never_on_the_same(catalog, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for case in ("a", "b"):
+        (tmp_path / "cases" / case).mkdir(parents=True)
+        (tmp_path / "cases" / case / "truth.csv").touch()
+
+    def tuned_on(tested, development):
+        request = Request(datasets=f"files:{tested}", methods="granger", tune=2, tune_on=f"files:{development}")
+        known = load_benchmarks(catalog)
+        (search,) = plan_searches(make_plan(request, known, catalog), request, known, catalog)
+        return [options_text(case.dataset) for case in search.cases]
+
+    assert tuned_on("path=a.csv", "path=b.csv") == ["path=b.csv"]
+    assert tuned_on("path=cases,case=a", "path=cases,case=b") == ["path=cases,case=b"]
+    for tested, development in [
+        ("path=a.csv", "path=cases/../a.csv,difference=true"),
+        ("path=[a.csv,b.csv]", "path=b.csv"),
+        ("path=cases", "path=cases/b/data.csv"),
+    ]:
+        with pytest.raises(cb.InputError, match="holds data that methods are tested on"):
+            tuned_on(tested, development)

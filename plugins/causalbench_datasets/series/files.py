@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import causalbench as cb
 
@@ -91,6 +91,10 @@ class Files(cb.SeriesDataset):
         if cases and (others := [one.name for one in inside if one.name not in cases]):
             warnings.warn(f"{folder}: left out {', '.join(others)}, for want of a {truth}", stacklevel=1)
         return [{"case": name} for name in cases]
+
+    def overlaps(self, other: Self) -> bool:
+        own, others = ([(path / (one.options.case or "")).resolve() for path in one._paths] for one in (self, other))
+        return any(path.is_relative_to(theirs) or theirs.is_relative_to(path) for path in own for theirs in others)
 
     def load(self, seed: int, files: Mapping[str, bytes]) -> cb.Case:
         return self._case
