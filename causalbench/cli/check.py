@@ -11,6 +11,7 @@ from causalbench.plugin.catalog import load_catalog
 from causalbench.plugin.method import unavailable
 from causalbench.plugin.spec import parse_spec
 from causalbench.registry.benchmarks import load_benchmarks
+from causalbench.registry.entries import members_of
 from causalbench.text import printable
 
 
@@ -31,11 +32,13 @@ def check(
     if name not in nouns:
         raise unknown("method, data set or transform", name, nouns)
     component = catalog.component(nouns[name], spec, {})
+    if members := members_of(component):  # A collection has no case of its own, so its first stands for it.
+        component = catalog.component(nouns[name], spec, members[0])
     if reason := unavailable(component):
         raise InputError(f"{name} {reason}")
     counts = Counter(passed=0, failed=0, skipped=0)
     undecided = False
-    for one in checks_for(component):
+    for one in checks_for(component, catalog):
         try:
             one()
             status, detail = "passed", ""

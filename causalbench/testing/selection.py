@@ -18,10 +18,14 @@ from causalbench.testing.options import require_portable
 from causalbench.testing.trial import Trial
 
 
-def checks_for(plugin: Method | Dataset | Transform) -> list[Check]:
-    """The checks for a method, data set or transform with these options. Nothing runs until a check is called."""
+def checks_for(plugin: Method | Dataset | Transform, catalog: Catalog | None = None) -> list[Check]:
+    """The checks for a method, data set or transform with these options. Nothing runs until a check is called.
+
+    The methods that it uses are looked up in `catalog`, or else among the installed plugins.
+    """
+    catalog = catalog or Catalog()
     if isinstance(plugin, Method) and plugin.uses() and not plugin._used:
-        plugin = Catalog().resolve(plugin)
+        plugin = catalog.resolve(plugin)
     subject: Trial | dataset_checks.Loader | Transform
     functions: list[Callable[[Any], None]]
     if isinstance(plugin, Dataset):
@@ -29,9 +33,9 @@ def checks_for(plugin: Method | Dataset | Transform) -> list[Check]:
     elif isinstance(plugin, Transform):
         subject, functions = plugin, [transform_checks.applies, transform_checks.determinism]
     elif isinstance(plugin, SeriesMethod):
-        subject, functions = Trial(plugin, known_series()), _for_method(plugin) + _for_series(plugin)
+        subject, functions = Trial(plugin, known_series(), catalog), _for_method(plugin) + _for_series(plugin)
     elif isinstance(plugin, PairMethod):
-        subject, functions = Trial(plugin, known_pairs()), _for_method(plugin) + _for_pairs(plugin)
+        subject, functions = Trial(plugin, known_pairs(), catalog), _for_method(plugin) + _for_pairs(plugin)
     else:
         raise InputError(f"checks_for takes an instance of a method or data set, as in MyMethod(), not {plugin!r}")
 

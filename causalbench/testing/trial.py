@@ -38,8 +38,8 @@ class Run:
 class Trial:
     """A method and a case with a known answer. The runs that several checks need are made once."""
 
-    def __init__(self, method: Method, case: Case) -> None:
-        self.method, self.case = method, case
+    def __init__(self, method: Method, case: Case, catalog: Catalog) -> None:
+        self.method, self.case, self._catalog = method, case, catalog
 
     def run(
         self,
@@ -51,7 +51,7 @@ class Trial:
         between_calls: Callable[[float], None] | None = None,
     ) -> Run:
         """`other_stream` changes the method's random numbers alone; another seed would also reorder the data."""
-        run, catalog = Run(), Catalog()
+        run, catalog = Run(), self._catalog
         here = Placement(workers=0, device="cpu")
         try:
             method = catalog.resolve(_watched(self.method, run, other_stream), **given_options(self.method))
