@@ -97,6 +97,8 @@ def test_lags_and_signs_count_on_true_edges_where_they_are_known(measure):
     graph = cb.Graph(np.ones((4, 4)), lags=found, by_edge={"sign": -found})
     assert measure("lag_accuracy", graph, lags=known) == 2 / 3
     assert measure("sign_accuracy", graph, signs=known) == 1 / 3
+    for size in (0.3, 2):
+        assert measure("sign_accuracy", graph.replace(by_edge={"sign": -size * found}), signs=known) == 1 / 3
     assert measure("lag_accuracy", graph) is None
 
 

@@ -192,7 +192,8 @@ def lag_accuracy(comparison: Comparison) -> float | None:
 @_metric("series")
 def sign_accuracy(comparison: Comparison) -> float | None:
     """Share of the true edges of known sign that the method gives that sign, asserted or not."""
-    return _share_right(comparison.signs, comparison.true_signs, comparison.truth)
+    signs = None if comparison.signs is None else np.sign(comparison.signs)
+    return _share_right(signs, comparison.true_signs, comparison.truth)
 
 
 def chances_of_truth(comparison: Comparison) -> np.ndarray | None:
