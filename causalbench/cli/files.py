@@ -46,7 +46,7 @@ def show_stages() -> Iterator[Callable[[float], None]]:
 
         def update(share: float) -> None:
             if share < bar.tasks[0].completed:
-                bar.reset(task, start=False)
+                bar.reset(task)
             bar.update(task, total=1, completed=share)
 
         yield update
