@@ -104,3 +104,10 @@ def test_false_discovery_rates_are_marked_where_they_clearly_exceed_the_promise(
     table = read(folder.contents().summaries[-1])
     assert table["loose"]["z"] == "n/a"
     assert {name: line["x"] for name, line in table.items()} == {"loose": "0.300*", "unlucky": "0.100"}
+
+
+def test_the_summary_counts_a_method_that_alone_finished_as_level_with_itself(folder, read):
+    for benchmark in ("a", "b"):
+        folder.add("quick", {"auroc": 0.7}, benchmark=benchmark)
+        folder.add("slow", benchmark=benchmark, status="timeout")
+    assert read(folder.contents().summaries[0])["a (simulated)"]["level with first"] == "1"

@@ -18,7 +18,8 @@ def summary_table(intervals: Mapping[Board, Intervals]) -> Table | None:
     lines = []
     for board in filter(is_contest, intervals):
         metric = board.metrics[0]
-        order, close = _best_first(board), intervals[board].contenders(metric)
+        order = _best_first(board)
+        close = intervals[board].contenders(metric) or order  # A method that alone finished has no rival to test.
         own = dict.fromkeys(method_of(row) for row in board.rows if not row.shipped)
         followed = [board.against] if board.against else [*own] * (len(own) < len(board.methods))
         places = [
