@@ -36,7 +36,7 @@ class AdjustOptions(Options):
 
 
 class Component:
-    """The first line of the docstring is shown by `list`, and all of it by `info`."""
+    """The first paragraph of the docstring is shown by `list`, and all of it by `info`."""
 
     name: ClassVar[str]
     kind: ClassVar[Kind]

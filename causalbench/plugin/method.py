@@ -156,7 +156,7 @@ class SeriesMethod(Method[Series, Graph]):
     """Whether its graphs carry p-values."""
     effects: ClassVar[Literal["linear", "curved"] | None] = None
     """Whether `discover` adds slopes and curves to its graphs, from a regression that is a plain autoregression
-    ("linear") or also bends ("curved"). The graph must carry `lags`, `p_values` and `details["lags"]`."""
+    ("linear") or nonlinear ("curved"). The graph must carry `lags`, `p_values` and `details["lags"]`."""
     account: ClassVar[str] = ""
     """Its model and test, for the paragraph of `graph.methods()`. By default the first line of its docstring."""
     takes_terms: ClassVar[bool] = False
