@@ -1,7 +1,6 @@
 """numba kernels that also work where nothing can be written. Importing this imports numba."""
 
 import functools
-import hashlib
 import sys
 import warnings
 from collections.abc import Callable
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+
+from causalbench.data.digest import digest
 
 
 def compiled(*signatures: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -27,7 +28,7 @@ def compiled(*signatures: Any, **options: Any) -> Callable[[Callable[..., Any]],
 def _source_digest(package: str) -> str:
     folders = getattr(sys.modules.get(package), "__path__", [])
     files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
+    return digest(*map(Path.read_bytes, files))[:12]
 
 
 def _can_cache(function: Callable[..., Any]) -> bool:

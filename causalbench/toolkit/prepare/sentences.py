@@ -20,8 +20,8 @@ def filled(series: Series, cells: np.ndarray) -> tuple[str, ...]:
 
 
 def skew(series: Series, scales: Sequence[Scale]) -> tuple[str, ...]:
-    bent = np.array([scale.width != 0 for scale in scales])
-    return (f"Skew: causes add up on a log-like scale in {_named(series, bent)}.",) if bent.any() else ()
+    scaled = np.array([scale.width != 0 for scale in scales])
+    return (f"Skew: causes add up on a log-like scale in {_named(series, scaled)}.",) if scaled.any() else ()
 
 
 def nuisance(series: Series, found: Nuisance, shown_by: Mapping[Term | str, np.ndarray]) -> tuple[str, ...]:

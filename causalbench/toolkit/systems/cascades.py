@@ -18,7 +18,7 @@ class _Style:
     noise: float
     slowness: float
     longest_delay: float
-    bent: float
+    nonlinear: float
     positive: float
     shocks: str
     seasonal: float
@@ -79,7 +79,7 @@ def _style(dice: Dice, **fixed: float) -> _Style:
         "events": 0,
         "slowness": dice.between(0.2, 15),
         "longest_delay": dice.pick({0: 3, 1: 4, 3: 4, 8: 2, 25: 1, 80: 0.3}),
-        "bent": dice.choice([0, 0.3, 0.7]),
+        "nonlinear": dice.choice([0, 0.3, 0.7]),
         "positive": dice.choice([0.5, 0.75, 0.95]),
         "seasonal": dice.uniform(0.2, 1),
     }
@@ -131,10 +131,10 @@ def _response(
             return (season - season.min()) * (1.1 + np.tanh(dice.between(0.3, 1.5) * own))
         return own if season is None else own + dice.between(0.2, 4) * season
 
-    pushes = [unit(signals.bent(dice, push)) if dice.chance(style.bent) else push for push in pushes]
+    pushes = [unit(signals.curved(dice, push)) if dice.chance(style.nonlinear) else push for push in pushes]
     drive = np.zeros(frame.ticks)
     for push in pushes:
-        if dice.chance(style.bent / 3):  # Its gain follows another cause, or the time of day.
+        if dice.chance(style.nonlinear / 3):  # Its gain follows another cause, or the time of day.
             gate = season if season is not None and dice.chance(0.5) else pushes[dice.integers(len(pushes))]
             push = unit(push * (dice.uniform(0, 2) + gate.clip(-3, 3)))
         if dice.chance(0.25):

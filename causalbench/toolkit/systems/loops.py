@@ -2,7 +2,7 @@
 
     x(t) = memory · x(t - 1) + gain · squash(sum of terms + jitter(t)) + forcing(t)
 
-A term is a bent value of one series some ticks ago, perhaps times that of another.
+A term is a function of one series some ticks ago, perhaps times that of another.
 """
 
 from dataclasses import replace
@@ -30,9 +30,9 @@ class _Network:
         self._weights: list[float] = []
 
     def add(
-        self, cause: int, effect: int, weight: float, ticks: int = 1, bend: int = _LINE, times: int = _ALONE
+        self, cause: int, effect: int, weight: float, ticks: int = 1, curve: int = _LINE, times: int = _ALONE
     ) -> None:
-        self._terms.append((cause, effect, ticks, bend, times))
+        self._terms.append((cause, effect, ticks, curve, times))
         self._weights.append(weight)
 
     def relax(self, rows: np.ndarray) -> None:
@@ -139,7 +139,11 @@ def network(
     if discrete:
         net.gain = np.sqrt(net.gain)
         strength /= 1.5
-    bent, paired, positive = dice.choice([0, 0.5, 1]), dice.choice([0, 0, 0, 0.3, 0.8]), dice.choice([0.5, 0.5, 0.9])
+    nonlinear, paired, positive = (
+        dice.choice([0, 0.5, 1]),
+        dice.choice([0, 0, 0, 0.3, 0.8]),
+        dice.choice([0.5, 0.5, 0.9]),
+    )
     longest, spread = (
         min(dice.pick({1: 6, 2: 2, 3: 3, 6: 1.5, 30: 0.4}), frame.trial_rows // 5 + 1),
         dice.uniform(0.1, 1),
@@ -153,13 +157,13 @@ def network(
     weights /= 1 if saturates else max(loop_gain / dice.uniform(0.6, 0.95), 1)
     lags_each = dice.choice([1, 1, 1, 2, 3])
     for cause, effect in np.argwhere(edges):
-        bend = int(dice.integers(_SATURATING, _WAVE + 1)) if dice.chance(bent) else _LINE
-        bend = _SATURATING if saturates and bend in (_LINE, _FLOOR, _V) and dice.chance(0.9) else bend
+        curve = int(dice.integers(_SATURATING, _WAVE + 1)) if dice.chance(nonlinear) else _LINE
+        curve = _SATURATING if saturates and curve in (_LINE, _FLOOR, _V) and dice.chance(0.9) else curve
         times = dice.choice(np.flatnonzero(edges[:, effect])) if dice.chance(paired) else _ALONE
         for share in np.append(1, dice.normal(0, 0.6, lags_each - 1)) / lags_each**0.5:
             ticks = int(dice.integers(1, (longest - 1) * frame.pace + 2))
             net.add(
-                cause, effect, share * weights[cause, effect], ticks, bend if times == _ALONE else _SATURATING, times
+                cause, effect, share * weights[cause, effect], ticks, curve if times == _ALONE else _SATURATING, times
             )
     net.start = dice.between(0.7, 2) if frame.trial_rows < 60 and dice.chance(0.6) else 0
     net.stir(dice.between(0.01, 1.2) if net.start else dice.uniform(0.5, 1.3) * dice.lognormal(0, 0.3, size))
@@ -207,11 +211,11 @@ def controlled(dice: Dice, frame: Frame, count: int) -> System:
     rows[[loop[1] for loop in loops]] *= dice.between(0.02, 0.5)
     net.relax(rows)
     net.stir(dice.between(0.01, 0.6) * dice.lognormal(0, 0.7, net.size))
-    for goal, controller, *stages in loops:
-        net.memory[goal] = 0
-        net.forcing[goal] = signals.unit(signals.designed(dice, frame, rows[stages].sum() * dice.between(1, 8)))
+    for set_point, controller, *stages in loops:
+        net.memory[set_point] = 0
+        net.forcing[set_point] = signals.unit(signals.designed(dice, frame, rows[stages].sum() * dice.between(1, 8)))
         gain = dice.between(0.5, 5) / len(stages)
-        net.add(goal, controller, gain)
+        net.add(set_point, controller, gain)
         net.add(stages[-1], controller, -gain)
         for cause, effect in zip([controller, *stages], stages, strict=False):
             late = 1 + int(dice.chance(0.4) * dice.uniform(0, 0.4) * rows[effect] * frame.pace)
@@ -254,22 +258,22 @@ def machine(dice: Dice, frame: Frame, count: int) -> System:
 
 
 @compiled()
-def _bent(value: float, bend: int) -> float:
-    if bend == _LINE:
+def _curved(value: float, curve: int) -> float:
+    if curve == _LINE:
         return value
-    if bend == _SATURATING:
+    if curve == _SATURATING:
         return 1.5 * np.tanh(value / 1.2)
-    if bend == _FLOOR:
+    if curve == _FLOOR:
         return max(value, 0.0)
-    if bend == _V:
+    if curve == _V:
         return abs(value) - 0.8
-    if bend == _STEP:
+    if curve == _STEP:
         return 1.5 * (value > 0.3)
-    if bend == _WAVE:
+    if curve == _WAVE:
         return np.cos(1.6 * value + 0.5)
-    if bend == _EXPONENTIAL:
+    if curve == _EXPONENTIAL:
         return np.expm1(min(value, 3.0))
-    return np.logaddexp(0.0, value) if bend == _SOFT_FLOOR else 3 / (1 + np.exp(-value)) - 1.5
+    return np.logaddexp(0.0, value) if curve == _SOFT_FLOOR else 3 / (1 + np.exp(-value)) - 1.5
 
 
 @compiled()
@@ -290,12 +294,16 @@ def _advance(
             continue
         drive = bias[tick].copy()
         for number in range(len(terms)):
-            cause, effect, ticks, bend, times = terms[number]
+            cause, effect, ticks, curve, times = terms[number]
             past = values[max(tick - ticks, start)]
             drive[effect] += (
-                weights[number] * _bent(past[cause], bend) * (1.0 if times == _ALONE else _bent(past[times], bend))
+                weights[number]
+                * _curved(past[cause], curve)
+                * (1.0 if times == _ALONE else _curved(past[times], curve))
             )
         for one in range(len(drive)):
-            value = values[tick, one] + memory[one] * values[tick - 1, one] + gain[one] * _bent(drive[one], squash[one])
+            value = (
+                values[tick, one] + memory[one] * values[tick - 1, one] + gain[one] * _curved(drive[one], squash[one])
+            )
             values[tick, one] = min(max(value, -_BOUND), _BOUND)
     return values

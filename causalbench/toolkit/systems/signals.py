@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from causalbench.toolkit.systems.dice import Dice, Frame, unit
 
-_BENDS = (
+_CURVES = (
     lambda cause: np.tanh(1.5 * cause),
     lambda cause: np.maximum(cause, 0),
     lambda cause: np.minimum(cause, 0.3),
@@ -17,8 +17,8 @@ _BENDS = (
 )
 
 
-def bent(dice: Dice, cause: np.ndarray) -> np.ndarray:
-    return _BENDS[dice.choice(len(_BENDS))](cause)
+def curved(dice: Dice, cause: np.ndarray) -> np.ndarray:
+    return _CURVES[dice.choice(len(_CURVES))](cause)
 
 
 def smoothed(values: np.ndarray, ticks: float) -> np.ndarray:

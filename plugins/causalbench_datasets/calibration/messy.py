@@ -33,7 +33,7 @@ class MessySystem(cb.SeriesDataset):
 
         plant        test signals (switches, steps, pulses, tones) drive outputs through lags, resonances and dead times
         outdoors     hidden weather and a daily or yearly cycle move recorded drivers, which drive the rest
-        web          any graph without a loop, with bends, interactions, counts of events and hidden series
+        web          any graph without a loop, with curves, interactions, counts of events and hidden series
         strangers    no edges, but perhaps a shared season or a hidden driver
         river        gauges on a network that carries flow, under the same rain
         network      sparse or dense feedback, in discrete or continuous time
