@@ -102,6 +102,16 @@ def test_a_response_that_adds_up_for_ever_has_no_gain():
     assert (response.gain, response.half_time) == (None, None)
     assert response.table["estimate"].iloc[10] == pytest.approx(5, rel=0.3)
     assert "does not settle" in " ".join(str(response).split())
+    assert (response.summary.peak_step, response.summary.peak.estimate) == (1, pytest.approx(0.5, abs=0.1))
+
+
+def test_the_sentence_waits_for_a_slow_mediator():
+    x, m, y = 0.3 * noise(400, 3)
+    m += np.roll(3 * x, 1)
+    graph = discover({"x": x, "m": m, "y": np.cumsum(np.roll(m, 30) + y)}, "ciln-plus", exogenous="x")
+    summary = graph.response("x", "y").summary
+    assert summary.peak_step >= 31
+    assert summary.peak.estimate == pytest.approx(3 * (summary.peak_step - 30), rel=0.2)
 
 
 @pytest.mark.parametrize(("probability", "p_value"), [(0.9, 0), (0.2, 0), (0.9, 0.5)], ids=["yes", "weaker", "likely"])

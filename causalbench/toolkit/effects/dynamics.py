@@ -23,7 +23,7 @@ _SETTLED = 0.05
 """A response has settled if it stays this near to its gain, as a share of the largest value that it took."""
 _LONGEST = 5000
 _FIRST_STEPS = 20
-"""After the cause's last direct lag, so many more steps are searched for a peak."""
+"""After the cause's last direct lag and the mediators' last, so many more steps are searched for a peak."""
 _CLEAR, _REAL_TURN = 3.0, 0.1
 """A swing to the other side of 0 counts if it is so many standard errors, and this share of the largest value."""
 _HUGE = 1e100
@@ -107,12 +107,14 @@ class Dynamics:
 
     def summary(self, *, turns: bool) -> ResponseSummary:
         """`turns` says that the direct effect both rises and falls with the cause's value."""
-        horizon = int(self._lags[self._sources == 0].max(initial=0)) + _FIRST_STEPS
+        direct, onward = self._sources == 0, (self._sources > 1) & (self._sources != self._targets)
+        horizon = int(self._lags[direct].max(initial=0) + self._lags[onward].max(initial=0)) + _FIRST_STEPS
         estimates, lows, highs = bands = band(self.path(horizon))
         nearer = np.maximum(lows, -highs)
         clarity = ndtri(UPPER_QUANTILE) * np.abs(estimates) / np.maximum(np.abs(estimates) - nearer, _HUGE**-1)
-        step = int(nearer.argmax() if nearer.max() > 0 else clarity.argmax())
         gain, half_time = self._long_run(horizon)
+        # A response that does not settle is largest wherever the search ends, and has gathered the most bias there.
+        step = int(nearer.argmax() if gain and nearer.max() > 0 else clarity.argmax())
         sign = np.sign(gain.estimate if gain and gain.excludes_zero else estimates[step])
         opposed = (clarity > _CLEAR) & (sign * estimates < -_REAL_TURN * np.abs(estimates).max())
         peak = Interval(*bands[:, step].tolist())
