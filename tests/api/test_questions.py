@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -163,6 +164,15 @@ def test_a_change_goes_on_where_the_cause_was_not_recorded():
     graph = discover(frame, "granger", lags=1, exogenous="0")
     assert graph.what_if({0: lambda x: x + 1}).total["difference"][0] == pytest.approx(2000, rel=0.04)
     assert graph.response(0, 1).gain.estimate == pytest.approx(2, rel=0.04)
+
+
+def test_a_change_in_a_percentage_is_in_points():
+    x, y = noise(200)
+    graph = discover({"x (%)": 5 + x, "y (%)": 50 + 0.01 * y + 2 * np.roll(x, 1)}, "granger", lags=1, exogenous="x (%)")
+    said = " ".join(f"{graph} {graph.why('x (%)', 'y (%)')} {graph.what_if({'x (%)': lambda x: x + 1})}".split())
+    assert re.search(r"rise of 1 percentage point in x raises y by (2\.00|1\.99)\d* percentage points", said)
+    assert "percentage points for one percentage point of" in said
+    assert re.search(r"higher by 39[78]\S* percentage points \(.*?\), or 3\.9\d*%", said)
 
 
 def test_questions_about_categories_and_controls():

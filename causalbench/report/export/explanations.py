@@ -87,12 +87,10 @@ def why(graph: Graph, edge: Mapping[str, Any], evidence: Evidence | None, throug
         sentences += _takers(without[without["took_evidence"]], evidence, edge)
     if found.bound is not None:
         units = wording.legend_of(graph).units
-        size = f"{wording.rounded([found.bound], found.bound)[0]} {units.get(effect, '')}".strip()
+        size = f"{wording.rounded([found.bound], found.bound)[0]} {wording.unit_of_change(effect, units) or ''}".strip()
         lags = wording.series_of(map(str, found.lags), "or")
-        sentences.append(
-            f"The data rule out a direct effect beyond ±{size} for one {units.get(cause, 'unit')} of {cause}, "
-            f"at lag {lags}."
-        )
+        unit = wording.unit_of_change(cause, units, plural=False) or "unit"
+        sentences.append(f"The data rule out a direct effect beyond ±{size} for one {unit} of {cause}, at lag {lags}.")
     if evidence:
         sentences.append(f"The tables are of {test}, which has a p-value of {q_value_cell(np.exp(-evidence.whole))}.")
     parts = pd.DataFrame(found.parts, columns=Part._fields).astype({"lag": "Int64"})
@@ -177,7 +175,8 @@ def what_if_sentences(what_if: WhatIf) -> list[str]:
     held, sentences = wording.series_of(what_if.held), []
     for row in wording.plain_records(what_if.total.query("low != 0 or high != 0")):
         name, rise = row["variable"], row["difference"] >= 0
-        sizes = wording.amount([row["difference"], row["low"], row["high"]], what_if.legend.units.get(name))
+        unit = wording.unit_of_change(name, what_if.legend.units)
+        sizes = wording.amount([row["difference"], row["low"], row["high"]], unit)
         if row["percent"] is not None:
             percents = [row[end] * 100 / row["observed"] for end in ("difference", "low", "high")]
             sizes += f", or {wording.amount(percents, '%')}"

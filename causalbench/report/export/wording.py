@@ -69,6 +69,11 @@ def rounded(numbers: Sequence[float], reach: float) -> list[str]:
     return [f"{one:.{first - last}e}" for one in numbers]
 
 
+def unit_of_change(name: str, units: Mapping[str, str], *, plural: bool = True) -> str | None:
+    """A change of so many % would be read as a relative one."""
+    return "percentage point" + "s" * plural if units.get(name) == "%" else units.get(name)
+
+
 def amount(interval: Sequence[float], unit: str | None = None) -> str:
     """The size of a change, whose direction the sentence gives, and its interval."""
     sign = 1 if interval[0] >= 0 else -1
@@ -114,14 +119,15 @@ def response_in_words(cause: str, effect: str, summary: ResponseSummary, legend:
     if category := legend.category(cause):
         change = f"A lasting switch of {category[0]} from {category[1]} to {category[2]}"
     else:
-        rise = f"1 {units[cause]}" if cause in units else "one unit"
+        rise = f"1 {unit_of_change(cause, units, plural=False)}" if cause in units else "one unit"
         rise = f"rise of {rise} a step" if legend.differenced else f"lasting rise of {rise}"
         change = f"A {rise} in {_bare(cause, units)}"
     one = legend.category(effect)
     outcome = f"the chance of {one[0]} = {one[2]}" if one else legend.as_analysed(_bare(effect, units))
 
     def moves(interval: Sequence[float], what: str) -> str:
-        return f"{'raises' if interval[0] >= 0 else 'lowers'} {what} by {amount(interval, units.get(effect))}"
+        size = amount(interval, unit_of_change(effect, units))
+        return f"{'raises' if interval[0] >= 0 else 'lowers'} {what} by {size}"
 
     when = _after(summary.peak_step, legend)
     if gain and summary.half_time is not None:
