@@ -209,6 +209,14 @@ def test_why_names_the_cycle_that_took_the_evidence():
     assert "taken away by the cycles" in " ".join(why.sentences)
 
 
+def test_evidence_that_still_stands_was_not_taken_away():
+    x, y = noise(600)
+    x += np.sin(2 * np.pi * np.arange(600) / 24)
+    why = discover({"x": x, "y": y + np.roll(x, 1)}, "cross-correlation", adjust="auto").why("x", "y")
+    assert why.without["p_value"].item() < why.parts["p_value"].min() / 10 < 1e-50
+    assert "taken away" not in " ".join(why.sentences)
+
+
 def test_robustness_shows_the_half_that_lacks_an_edge():
     x, y = noise(600)
     graph = discover({"x": x, "y": y + np.roll(x, 1) * (np.arange(600) < 300)}, "granger", exogenous="x")

@@ -15,7 +15,7 @@ from causalbench.toolkit.effects.evidence import ALL_OTHERS, Evidence, Part
 from causalbench.toolkit.effects.system import MOST_MEDIATORS
 
 _CLEAR, _TENFOLD = -np.log(0.01), np.log(10)
-"""Something took the evidence away if without it the p-value is below 0.01, and ten times smaller than with it."""
+"""Something took the evidence away if without it the p-value is below 0.01, a tenth of what it was, and its square."""
 _CORRELATED = 0.3
 _CONCERN = 0.01
 """The p-value below which a check of the residuals is mentioned."""
@@ -82,7 +82,7 @@ def why(graph: Graph, edge: Mapping[str, Any], evidence: Evidence | None, throug
     found = evidence or Evidence()
     left_out = np.array([*found.without.values()])
     without = pd.DataFrame({"left_out": list(found.without), "p_value": np.exp(-left_out)})
-    without["took_evidence"] = left_out > max(_CLEAR, found.whole + _TENFOLD)
+    without["took_evidence"] = left_out > max(_CLEAR, found.whole + _TENFOLD, 2 * found.whole)
     if evidence and not edge["significant"]:
         sentences += _takers(without[without["took_evidence"]], evidence, edge)
     if found.bound is not None:
