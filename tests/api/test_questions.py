@@ -143,6 +143,7 @@ def test_a_what_if_moves_only_what_lies_downstream(chain, default):
     total = default.what_if({"m": lambda m: m + 10}).total.set_index("variable")
     assert total.loc["y", "low"] < -1.5 * len(chain) < total.loc["y", "high"]
     assert (total.loc[["x", "z"], "difference"] == 0).all()
+    assert "changed within the recording" in str(default.what_if({"m": [np.nan] * (len(chain) - 1) + [50]}))
 
 
 @pytest.mark.parametrize("difference", [False, True])

@@ -187,7 +187,7 @@ def what_if_sentences(what_if: WhatIf) -> list[str]:
     if not what_if.edges:
         return [f"No edge was found that leads out of {held}, so nothing else would have changed.", *what_if.notes]
     edges = wording.series_of(f"{cause} -> {effect}" for cause, effect in what_if.edges)
-    sentences = sentences or ["That is how it was recorded, so nothing else would have changed."]
+    sentences = sentences or ["Nothing else would have changed within the recording."]
     return [f"With {what_if.change}:", *sentences, f"This rests on {edges}.", *what_if.notes]
 
 
