@@ -35,6 +35,8 @@ def robustness(inquiry: Inquiry, screened: Screened, prepared: Prepared, graph: 
             table[way] = analyse().verdicts()[edges]
         except (InputError, MethodError) as error:
             table.attrs["notes"].append(f"Not run, {way}: {error}.")
+    if "granger" in table:  # It tests the past alone, so its "no" would say nothing against these.
+        table.loc[carriers_of(graph)[edges] == 0, "granger"] = None
     return table
 
 

@@ -227,6 +227,12 @@ def test_robustness_shows_the_half_that_lacks_an_edge():
     assert sum(len(line.get_xdata()) for line in graph.plot(kind="robustness").axes[0].lines) == 7
 
 
+def test_a_rival_that_tests_only_the_past_has_no_verdict_on_a_same_step_edge():
+    x, y = noise(200)
+    (row,) = discover({"x": x, "y": y + 2 * x}, "ciln-plus", exogenous="x").robustness().to_dict("records")
+    assert (row["as analysed"], pd.isna(row["granger"])) == ("yes", True)
+
+
 def test_the_residual_checks_are_those_of_statsmodels():
     x, y = noise(500)
     values = pd.DataFrame({"x": x, "y": signal.lfilter([1, 0, 0.3], [1], y)})
