@@ -44,7 +44,7 @@ def as_graph(inputs: Inputs, tests: Mapping[str, np.ndarray]) -> cb.Graph:
     # Dependence within a step has no direction of its own, so it counts only where the judge finds one likely.
     lagged = tests["evidence"] + np.log(1 - _WITHIN_A_STEP)
     news, level = (np.where(one_way, tests[name] + np.log(_WITHIN_A_STEP / 2), -np.inf) for name in _PRESENT)
-    at_once = within + np.minimum(news, _CLEAR) > np.minimum(lagged, _CLEAR)
+    at_once = within + np.minimum(np.maximum(news, level), _CLEAR) > np.minimum(lagged, _CLEAR)
     evidence = logsumexp([lagged, news, level], axis=0)
     leading = evidence == by_variable(evidence)[by_column]
     lags = by_variable(np.where(leading, np.where(at_once, 0, tests["lag"]), -np.inf))
