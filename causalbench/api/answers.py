@@ -98,7 +98,8 @@ class Answers:
         import pandas as pd
 
         from causalbench.report.export import explanations
-        from causalbench.toolkit.effects.dynamics import Dynamics, band
+        from causalbench.toolkit.effects.draws import band
+        from causalbench.toolkit.effects.dynamics import Dynamics
 
         if shape not in SHAPES:
             raise unknown("shape", str(shape), SHAPES)

@@ -72,7 +72,7 @@ class ResponseSummary:
     half_time: int | None
     """The first step at which half of the gain is reached, if the gain's interval leaves out 0."""
     peak: Interval
-    """The largest effect in the first steps, by the end of its interval that is nearer to 0."""
+    """The largest effect in the first steps, by its interval's end nearer to 0. Without a gain, the clearest."""
     peak_step: int
     sign: int
     """1 or -1, and 0 if the response is clearly on both sides of 0 in turn, or `turns`."""

@@ -106,6 +106,23 @@ def test_a_response_that_adds_up_for_ever_has_no_gain():
     assert (response.summary.peak_step, response.summary.peak.estimate) == (1, pytest.approx(0.5, abs=0.1))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_that_wanders_does_not_make_an_effect_add_up(seed):
+    x, y = noise(600, seed=seed)
+    graph = discover({"x": x, "y": np.roll(x, 1) + 0.5 * np.cumsum(y)}, exogenous="x")
+    last = graph.response("x", "y", steps=200).table.iloc[-1]
+    assert last["estimate"] == pytest.approx(1, abs=0.3) and last["low"] < 1 < last["high"]
+
+
+def test_a_what_if_on_weekends_beside_a_level_that_wanders():
+    level, daily = noise(730)
+    weekend = 1.0 * (np.arange(730) % 7 > 4)
+    frame = pd.DataFrame({"weekend": weekend, "riders": 100 + 0.4 * np.cumsum(level) + 0.5 * daily - 8 * weekend})
+    graph = discover(frame, "ciln-plus")
+    assert graph.lags[0, 1] == 0 and graph.significant()[0, 1]
+    assert graph.what_if({"weekend": 0}).total["difference"][0] == pytest.approx(8 * weekend.sum(), rel=0.15)
+
+
 def test_the_sentence_waits_for_a_slow_mediator():
     x, m, y = 0.3 * noise(400, 3)
     m += np.roll(3 * x, 1)

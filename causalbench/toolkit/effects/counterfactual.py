@@ -11,7 +11,7 @@ import pandas as pd
 
 from causalbench.errors import InputError
 from causalbench.toolkit.effects.design import Design
-from causalbench.toolkit.effects.dynamics import FEWEST_DRAWS, MOST_DRAWS, band, may_not_settle
+from causalbench.toolkit.effects.draws import FEWEST_DRAWS, MOST_DRAWS, band
 from causalbench.toolkit.effects.system import System
 from causalbench.toolkit.effects.transfer import Transfer
 from causalbench.toolkit.least_squares import NEGLIGIBLE
@@ -55,11 +55,7 @@ class Counterfactual:
 
     def drifting(self) -> list[int]:
         """The columns that move, and whose own past may keep a difference for ever."""
-        return [
-            one.column
-            for one in self._transfers
-            if may_not_settle(1 - one.coefficients(FEWEST_DRAWS)[one.columns == one.column].sum(axis=0))
-        ]
+        return [one.column for one in self._transfers if one.may_drift()]
 
     def tables(self, labels: Mapping[int, str], when: dict[str, np.ndarray]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """For these columns: each row as it would have been, after the table's columns `when`, and the totals."""

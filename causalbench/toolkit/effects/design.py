@@ -60,14 +60,29 @@ class Design:
         """The same, with a forecast for each missing value."""
         self.columns = np.split(np.arange(len(self.known)), np.cumsum(prepared.series.widths)[:-1])
         """Those of each variable."""
+        self._filter: Sequence[tuple[int, float]] = ()
+
+    def filtered(self, weights: Sequence[tuple[int, float]]) -> "Design":
+        """Its terms and targets are each less a weighted sum of their own past. The pairs are (lag, weight)."""
+        other = copy.copy(self)
+        other._filter = weights
+        return other
+
+    def _past(self, values: np.ndarray) -> np.ndarray | float:
+        rows, timeline = np.arange(values.shape[-1]), self.rows.timeline
+        return sum(weight * values[..., timeline.before(rows, lag)] for lag, weight in self._filter)
+
+    def _lagged(self, values: np.ndarray, lag: int | np.ndarray) -> np.ndarray:
+        return self.rows.lagged(values - self._past(values), lag)
 
     def present(self, column: int) -> np.ndarray:
         """The column as a target: at the rows, less its levels, and 0 where it is missing."""
-        return np.nan_to_num(self.rows.less_levels(self.rows.lagged(self.recorded[column], 0), column))
+        values = self.recorded[column] - self._past(self.known[column])
+        return np.nan_to_num(self.rows.less_levels(self.rows.lagged(values, 0), column))
 
     def lines(self, variable: int, lags: Iterable[int]) -> Terms:
         each = np.array(sorted(lags), int)
-        values = [self.rows.lagged(self.known[column], each[:, None]) for column in self.columns[variable]]
+        values = [self._lagged(self.known[column], each[:, None]) for column in self.columns[variable]]
         columns = self.columns[variable].repeat(len(each))
         return Terms.of(np.vstack(values), columns, np.resize(each, len(columns)), Shape.RECORDED, 1.0)
 
@@ -75,6 +90,6 @@ class Design:
         """An effect answers to the real temperature and not to its anomaly, so they are in the recorded values."""
         parts = []
         for column in self.columns[variable].tolist():
-            values = self.rows.lagged(self.basis.hinges(column, self.known[column]), lag)
+            values = self._lagged(self.basis.hinges(column, self.known[column]), lag)
             parts.append(Terms.of(values, column, lag, Shape.READABLE_HINGE + np.arange(len(values)), EXPECTED))
         return Terms.joined(parts)

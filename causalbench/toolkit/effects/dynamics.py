@@ -10,15 +10,13 @@ from scipy.special import ndtri
 
 from causalbench.data.effect import Interval, ResponseSummary
 from causalbench.toolkit.effects.block import UPPER_QUANTILE
+from causalbench.toolkit.effects.draws import FEWEST_DRAWS, MOST_DRAWS, band, may_not_settle
 from causalbench.toolkit.effects.system import MOST_MEDIATORS, System
 from causalbench.toolkit.least_squares import NEGLIGIBLE
 from causalbench.toolkit.model.terms import Shape
 
-MOST_DRAWS, FEWEST_DRAWS = 2000, 200
 _DRAWN_VALUES = 100_000
 """Fewer draws of a large system keep its time in bounds."""
-_UNIT_ROOT = 3.41
-"""Dickey and Fuller's 5% critical value, with a constant and a trend."""
 _SETTLED = 0.05
 """A response has settled if it stays this near to its gain, as a share of the largest value that it took."""
 _LONGEST = 5000
@@ -28,17 +26,6 @@ _CLEAR, _REAL_TURN = 3.0, 0.1
 """A swing to the other side of 0 counts if it is so many standard errors, and this share of the largest value."""
 _HUGE = 1e100
 """An explosive response is cut off here, short of overflow."""
-
-
-def band(drawn: np.ndarray) -> np.ndarray:
-    """From (..., 1 + draws) with the estimate first, to (3, ...): the estimate and the ends of its 95% interval."""
-    return np.array([drawn[..., 0], *np.quantile(drawn[..., 1:], [1 - UPPER_QUANTILE, UPPER_QUANTILE], axis=-1)])
-
-
-def may_not_settle(shed: np.ndarray) -> bool:
-    """From (..., 1 + draws) of the share of a disturbance that is shed in a step, which is 0 for a unit root."""
-    estimate, low, high = band(shed)
-    return bool(np.any(estimate < _UNIT_ROOT * (high - low) / 2 / ndtri(UPPER_QUANTILE)))
 
 
 class Dynamics:
