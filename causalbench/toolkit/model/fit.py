@@ -72,6 +72,8 @@ class Model:
         self.seen, self._recorded = ~np.isnan(values[inputs.rows]), np.nan_to_num(values[inputs.rows])
         self._values = np.nan_to_num(inputs.less_levels(inputs.lagged(values, 0), target))
         self.freedom = inputs.freedom(target, self.seen)
+        self.promise = np.full(len(self.owners), -np.inf)
+        """By column: the most that one of its terms would have gained in the last round, less its price."""
         self._fit([] if given is None else [given])
 
     def _fit(self, given: list[Terms]) -> None:
@@ -115,12 +117,14 @@ class Model:
         roots = self.noise.roots
         regression = Regression(self.terms.values[self.selection.taken] * roots)
         weighted = np.vstack([regression.inputs, regression.residuals(self.noise.scores)]) * roots
-        room, found = max(_SHORTLIST, 2 * len(weighted)), []
+        room, found, self.promise[:] = max(_SHORTLIST, 2 * len(weighted)), [], -np.inf
         for terms, waiting in (pool for pool in pools if pool[1].any()):
             overlaps, lengths = terms.values @ weighted.T, np.einsum("tr,tr,r->t", terms.values, terms.values, roots**2)
             new = lengths - np.vecdot(overlaps[:, :-1] @ regression.inverse, overlaps[:, :-1])
             gains = overlaps[:, -1] ** 2 / (np.abs(new) + 100 * NEGLIGIBLE * (lengths + 1))
-            merits = waiting * (gains - _PROMISE * self._prices(terms))
+            prices = self._prices(terms)
+            np.maximum.at(self.promise, terms.columns, gains - prices)
+            merits = waiting * (gains - _PROMISE * prices)
             best = np.argsort(-merits)[: min(room, np.count_nonzero(merits > 0))]
             waiting[best] = False
             found.append(terms[best])

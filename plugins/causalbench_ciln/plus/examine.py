@@ -22,6 +22,8 @@ from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
 _BATCH_VALUES = 200_000
 """Sources are tested in batches that fit the processor's cache."""
+_MOST_UNUSED = 32
+"""Of the sources that a target's model does not use, only the most promising are tested. The rest get p = 1."""
 _INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
 
 
@@ -74,6 +76,8 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
         owners, model.owners[np.append(terms.columns, terms.partners)[np.tile(model.selection.taken, 2)]]
     )
     used = others & (in_model | np.isin(owners, np.array(list(interplay.without))))
+    unused = np.flatnonzero(others & ~used)
+    others[unused[np.argsort(-model.promise[unused], kind="stable")[_MOST_UNUSED:]]] = False
     shared = Controls(model, model.noise.roots)
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
