@@ -65,9 +65,9 @@ def train_judge(
     out: Annotated[Path, typer.Argument(help="A folder that every worker can reach. Its finished files are reused.")],
     systems: Annotated[int, typer.Option(min=1, max=10**6, help="Simulated recordings to learn from.")] = 10000,
     glances: Annotated[int, typer.Option(min=0, help="More, seen only through the quick views.")] = 11000,
-    small: Annotated[int, typer.Option(min=0, help="More, of few series, which are quick to test.")] = 30000,
+    small: Annotated[int, typer.Option(min=0, help="More, of few series, which are quick to test.")] = 20000,
     networks: Annotated[int, typer.Option(min=1, help="Networks whose log odds are averaged.")] = 4,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 8,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 10,
     workers: Annotated[int | None, typer.Option(min=0, help="Ray actors; 0 stays in this process.")] = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join.")] = None,
 ) -> None:
