@@ -31,6 +31,25 @@ def test_linear_gaussian_dependence_is_a_link_and_no_arrow(solve):
     assert (arrows(graph), linked(graph, "same-step")) == ([], [[0, 1]])
 
 
+def test_correlated_normal_noise_seldom_gets_an_arrow(solve):
+    rng, found = np.random.default_rng(1), 0
+    for memory in np.tile([0, 0.5, 0.8], 4):
+        values = lfilter([1], [1, -memory], within_a_step(rng.standard_normal((500, 2))), axis=0)
+        found += solve(CilnPlus(), cb.Series(values)).significant().any()
+    assert found <= 2
+
+
+def test_monthly_heating_mostly_follows_the_temperature(solve):
+    months, found = np.arange(180), []
+    for rng in map(np.random.default_rng, range(6)):
+        temperature = 10 + 9 * np.cos(2 * np.pi * months / 12) + rng.normal(0, 2, 180)
+        heating = (5 + np.maximum(15 - temperature, 0)) * rng.lognormal(0, 0.08, 180)
+        graph = solve(CilnPlus(), cb.Series(np.column_stack([temperature, heating])))
+        assert graph.probabilities[0, 1] > 0.5 > graph.probabilities[1, 0]
+        found += arrows(graph)
+    assert len(found) >= 3 and all(arrow == [0, 1] for arrow in found)
+
+
 @pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2]])
 def test_the_shape_of_the_noise_gives_the_direction(solve, order):
     values = within_a_step(np.random.default_rng(0).exponential(size=(1500, 3)))
