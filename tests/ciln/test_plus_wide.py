@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import causalbench as cb
+from causalbench.toolkit.model.fit import Dictionary
+from causalbench.toolkit.prepare.prepared import Prepared
 from causalbench_ciln import CilnPlus
+from causalbench_ciln.plus import examine
 
 COLUMNS = 52
 LAGS = {(0, 1): 1, (1, 2): 2, (3, 4): 5, (5, 6): 30, (7, 9): 1, (8, 9): 2, (10, 12): 1, (11, 12): 1, (13, 14): 1}
@@ -44,3 +47,13 @@ def test_the_search_does_not_make_absent_edges_significant(graph):
     absent[tuple(np.transpose(list(LAGS)))] = False
     assert 0.01 < np.mean(graph.p_values[absent] < 0.05) < 0.06
     assert np.mean(graph.p_values[absent] < 0.005) < 0.008
+
+
+def test_a_screen_leaves_out_only_sources_without_evidence(sparse, monkeypatch):
+    inputs, targets = Dictionary(Prepared.as_recorded(sparse)), np.array([1, 9])
+    whole = examine.examine(inputs, targets)["evidence"]
+    monkeypatch.setattr(examine, "_MOST_UNUSED", 15)
+    screened = examine.examine(inputs, targets)["evidence"]
+    tested = screened > 0
+    assert tested.sum() < (whole > 0).sum() and whole[~tested].max() < -np.log(0.01)
+    np.testing.assert_allclose(screened[tested], whole[tested], rtol=1e-4)

@@ -22,7 +22,7 @@ from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
 
 _BATCH_VALUES = 200_000
 """Sources are tested in batches that fit the processor's cache."""
-_MOST_UNUSED = 32
+_MOST_UNUSED = 100
 """Of the sources that a target's model does not use, only the most promising are tested. The rest get p = 1."""
 _INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
 

@@ -40,7 +40,7 @@ class CilnPlus(cb.SeriesMethod):
     The p-values test prediction, which a hidden driver or a noisy sensor can also improve. The probabilities allow for
     those, as far as the recording resembles some of the simulations. No result depends on the seed. A constant
     variable scores 0, untested. There may be 2,000 columns. Of the sources that a target's model does not use, all but
-    the 32 most promising get p = 1. Of a recording with more than 100,000 rows, or with more than about 2 million
+    the 100 most promising get p = 1. Of a recording with more than 100,000 rows, or with more than about 2 million
     cells, the models use a sample of the rows.
     """
 
