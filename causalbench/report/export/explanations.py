@@ -15,7 +15,7 @@ from causalbench.toolkit.effects.evidence import ALL_OTHERS, Evidence, Part
 from causalbench.toolkit.effects.system import MOST_MEDIATORS
 
 _CLEAR, _TENFOLD = -np.log(0.01), np.log(10)
-"""Something took the evidence away if without it the p-value is below 0.01, a tenth of what it was, and its square."""
+"""Something took the evidence away if without it the p-value is below 0.01, and below p / 10 and p² of that with it."""
 _CORRELATED = 0.3
 _CONCERN = 0.01
 """The p-value below which a check of the residuals is mentioned."""
