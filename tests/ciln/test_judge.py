@@ -41,7 +41,7 @@ def test_the_weights_were_trained_on_todays_evidence(examples):
 
 def test_the_judge_ranks_edges_better_than_the_test_and_its_probabilities_hold(solve):
     edges = []
-    for messy in (draw(seed, variables=5, rows=400) for seed in range(100, 125)):
+    for messy in (draw(seed, variables=5, rows=400) for seed in range(100, 160)):
         graph = solve(CilnPlus(), messy.series)
         edges.append(np.array([np.isfinite(messy.delays), graph.probabilities, graph.p_values]).reshape(3, -1))
     edges = np.hstack(edges)
