@@ -67,6 +67,13 @@ def test_numpy_judges_as_torch_learned(examples):
     np.testing.assert_allclose(log_odds(weights, *inputs), in_torch.numpy(), atol=1e-3)
 
 
+def test_judging_a_few_causes_at_a_time_changes_nothing(examples, monkeypatch):
+    one = max(examples, key=lambda example: len(example.pairs))
+    at_once = edge_odds(one)
+    monkeypatch.setattr("causalbench_ciln.judge.network._PAIRS_AT_ONCE", 2 * len(one.pairs))
+    np.testing.assert_allclose(edge_odds(one), at_once, atol=1e-3)
+
+
 def test_training_lowers_the_loss_and_can_be_repeated(examples):
     glanced = corpus.example(corpus.FIRST_GLANCED)
     assert glanced.pairs.shape[2] < examples[0].pairs.shape[2]

@@ -70,10 +70,13 @@ def _tested(tests: Mapping[str, np.ndarray]) -> Features:
 def _stacked(inputs: Inputs, *parts: Features) -> Evidence:
     """Signed features are made relative to how the pair moves together."""
     together = _together(inputs)
-    pairs = np.stack([one for part in parts for one in part.pairs + [together * one for one in part.signed]], axis=2)
+    for part in parts:
+        for one in part.signed:
+            one *= together
+    pairs = np.stack([one for part in parts for one in part.pairs + part.signed], axis=2)
     pairs[np.arange(len(pairs)), np.arange(len(pairs))] = 0
     columns = np.stack([one for part in parts for one in part.columns], axis=1)
-    return Evidence(np.nan_to_num(pairs, copy=False).clip(-8, 8, out=pairs), columns.clip(-8, 8))
+    return Evidence(pairs, columns)
 
 
 def _together(inputs: Inputs) -> np.ndarray:

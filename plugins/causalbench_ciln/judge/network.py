@@ -13,6 +13,8 @@ import numpy as np
 QUESTIONS = ("edge", "within a step", "hidden driver")
 """Is there a direct edge? If so, does it act within a step? Do the two share a hidden driver?"""
 _STATE, _HIDDEN, _HEARD, _ROUTES, _ROUNDS = 48, 96, 16, 12, 4
+_PAIRS_AT_ONCE = 10_000
+"""The wide hidden layer is made for a few causes at a time. This bounds the memory."""
 
 
 def layer_sizes(pair_features: int, column_features: int) -> dict[str, tuple[int, int]]:
@@ -41,22 +43,33 @@ def log_odds(weights: Mapping[str, Any], pairs: Any, columns: Any, library: Any 
     def normalised(values: Any) -> Any:
         return values / library.sqrt((values * values).mean(axis=-1, keepdims=True) + 1e-3)
 
-    def mixed(step: str, by_pair: Any, by_column: Any) -> Any:
-        hidden = linear(f"{step}pair", by_pair) + linear(f"{step}reverse", by_pair).swapaxes(1, 2)
-        return hidden + linear(f"{step}cause", by_column)[:, :, None] + linear(f"{step}effect", by_column)[:, None]
+    def mixed(step: str, by_pair: Any, by_column: Any, routes: Any = None) -> Any:
+        cause, effect = linear(f"{step}cause", by_column)[:, :, None], linear(f"{step}effect", by_column)[:, None]
+        state = library.empty((len(pairs), count, count, _STATE), dtype=library.float32)
+        size = max(1, _PAIRS_AT_ONCE // count)
+        for some in (slice(start, start + size) for start in range(0, count, size)):
+            hidden = linear(f"{step}pair", by_pair[:, some]) + cause[:, some] + effect
+            hidden = hidden + linear(f"{step}reverse", by_pair.swapaxes(1, 2)[:, some])
+            if routes is not None:
+                hidden = hidden + linear(f"{step}routes", routes[:, some])
+            state[:, some] = linear(f"{step}state", rectified(hidden))
+        return state
 
-    state = linear("state", rectified(mixed("", pairs, columns)))
-    for step in (f"{number} " for number in range(_ROUNDS)):
-        known = normalised(state)
+    def heard(step: str, known: Any) -> Any:
+        """Each column's strongest and mean pair as a cause and as an effect, and the mean pair of the whole graph."""
         said = rectified(linear(f"{step}said", known)) * others
-        # Each column's strongest and mean pair as a cause and as an effect, and the mean pair of the whole graph.
-        heard = [one for axis in (1, 2) for one in (library.amax(said, axis=axis), said.sum(axis=axis) / (count - 1))]
-        heard.append(0 * heard[1] + heard[1].mean(axis=1, keepdims=True))
+        ends = [one for axis in (1, 2) for one in (library.amax(said, axis=axis), said.sum(axis=axis) / (count - 1))]
+        return library.concatenate([*ends, 0 * ends[1] + ends[1].mean(axis=1, keepdims=True)], axis=2)
+
+    def leg(name: str, known: Any) -> Any:
+        return library.moveaxis(library.exp(linear(name, known).clip(-8, 8)) * others, 3, 1)
+
+    def news(step: str, known: Any) -> Any:
         # The logarithm of a sum of exponentials is a soft maximum, so a matrix product finds the best route.
-        legs = [library.exp(linear(f"{step}{leg} leg", known).clip(-8, 8)) * others for leg in ("first", "second")]
-        routes = library.moveaxis(library.moveaxis(legs[0], 3, 1) @ library.moveaxis(legs[1], 3, 1), 1, 3)
-        hidden = mixed(step, known, library.concatenate(heard, axis=2)) + linear(
-            f"{step}routes", library.log1p(routes) / 2
-        )
-        state = state + linear(f"{step}state", rectified(hidden))
+        routes = library.log1p(leg(f"{step}first leg", known) @ leg(f"{step}second leg", known)) / 2
+        return mixed(step, known, heard(step, known), library.moveaxis(routes, 1, 3))
+
+    state = mixed("", pairs, columns)
+    for number in range(_ROUNDS):
+        state = state + news(f"{number} ", normalised(state))
     return linear("answer", normalised(state))

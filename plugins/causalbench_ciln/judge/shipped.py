@@ -35,6 +35,7 @@ def load(path: Path = WEIGHTS) -> list[Member]:
 
 def answers(evidence: Evidence, ruled_out: np.ndarray, members: Sequence[Member] = ()) -> np.ndarray:
     """(cause, effect, question): the members' mean log odds."""
-    pairs = np.concatenate([evidence.pairs, ruled_out[:, :, None]], axis=2, dtype=np.float32)[None]
+    pairs = np.concatenate([evidence.pairs, ruled_out[:, :, None]], axis=2)[None]
     columns = evidence.columns.astype(np.float32)[None]
+    del evidence  # Among 1,000 columns, each copy of the pairs takes 360 MB.
     return np.mean([log_odds(member, pairs, columns)[0] for member in members or load()], axis=0, dtype=float)

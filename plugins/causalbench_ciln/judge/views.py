@@ -27,7 +27,7 @@ class Features:
 
     def add(self, pairs: object = (), signed: object = (), columns: object = ()) -> None:
         for kept, more in zip(vars(self).values(), (pairs, signed, columns), strict=True):
-            kept += [np.asarray(one, np.float16) for one in more]  # type: ignore[attr-defined]
+            kept += [np.nan_to_num(one).clip(-8, 8).astype(np.float16) for one in more]  # type: ignore[attr-defined]
 
 
 def squashed(values: np.ndarray) -> np.ndarray:
