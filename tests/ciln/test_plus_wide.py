@@ -1,5 +1,7 @@
 """ciln-plus among many columns, where the search for terms has most room to fool itself."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -57,3 +59,12 @@ def test_a_screen_leaves_out_only_sources_without_evidence(sparse, monkeypatch):
     tested = screened > 0
     assert tested.sum() < (whole > 0).sum() and whole[~tested].max() < -np.log(0.01)
     np.testing.assert_allclose(screened[tested], whole[tested], rtol=1e-4)
+
+
+def test_the_terms_are_freed_with_their_unit():
+    """Among 1,000 series they take 430 MB, and the garbage collector may not come by for many units."""
+    inputs = Dictionary(Prepared.as_recorded(cb.Series(np.random.default_rng(0).standard_normal((100, 3)))))
+    examine.examine(inputs, np.arange(3))
+    held = weakref.ref(inputs)
+    del inputs
+    assert held() is None

@@ -25,13 +25,14 @@ def less_persistent(terms: np.ndarray, length: int, roots: np.ndarray) -> np.nda
 
 @compiled(fastmath=True)
 def _fading_changes(terms: np.ndarray, memory: float, roots: np.ndarray) -> np.ndarray:
-    weighted = np.zeros_like(terms)
+    weighted = np.empty_like(terms)
     for term in range(len(terms)):
-        total = terms[term, 0] - terms[term].mean()
-        weighted[term, 0] = total * roots[0]
-        for row in range(1, len(roots)):
-            total = memory * total + (terms[term, row] - terms[term, row - 1])
-            weighted[term, row] = total * roots[row]
+        level = 0.0
+        for row in range(len(roots)):
+            level += terms[term, row] / len(roots)
+        for row in range(len(roots)):
+            weighted[term, row] = (terms[term, row] - level) * roots[row]
+            level = memory * level + (1 - memory) * terms[term, row]
     return weighted
 
 

@@ -18,14 +18,14 @@ class Rows:
     def __init__(self, prepared: Prepared, terms: int) -> None:
         self.prepared, self.timeline = prepared, prepared.timeline
         self.rows = self.timeline.rows(min(_MOST_ROWS, _MOST_VALUES // terms))
-        self._periods = prepared.nuisance.groupings(self.timeline, self.rows, levels=False)
+        self.periods = prepared.nuisance.groupings(self.timeline, self.rows, levels=False)
         of_time = self.less_periods(prepared.nuisance.columns(self.timeline, self.rows))
         of_time = np.vstack([np.ones(len(self.rows)), of_time[np.vecdot(of_time, of_time) > 1e-9 * len(self.rows)]])
         self.nuisance = Terms.of(of_time, NUISANCE, MANY_LAGS, Shape.OF_TIME, EXPECTED)
         """The constant comes first."""
 
     def less_periods(self, values: np.ndarray) -> np.ndarray:
-        return absorbed(values, self._periods)
+        return absorbed(values, self.periods)
 
     def less_levels(self, values: np.ndarray, target: int) -> np.ndarray:
         """Less each trial's level, if the target column has such levels."""

@@ -1,6 +1,7 @@
 """Quick searches among terms that are too many to offer: single distant lags, and products of two columns.
 
 A scan only proposes. Its merit for a term is the squared z-score against some residuals, less the term's price.
+It keeps no reference to the inputs that hold it, since that circle would keep their memory after a unit has ended.
 """
 
 from dataclasses import replace
@@ -11,6 +12,7 @@ from scipy.fft import irfft, next_fast_len, rfft
 from causalbench.toolkit.model.inputs import Inputs
 from causalbench.toolkit.model.terms import Shape, Terms, lag_chance
 from causalbench.toolkit.prepare.columns import standard
+from causalbench.toolkit.prepare.nuisance import absorbed
 
 _MOST_FACTORS = 200
 """Products are of the nearest lags, as far as these have no more values than this. That bounds the time."""
@@ -22,7 +24,7 @@ class Delays:
     """Cross-correlations with what is new in each step of a column's line, and of its first hinge."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs, self._lags = inputs, np.arange(inputs.near + 1, inputs.reach + 1)
+        self._rows, self._lags = inputs.rows, np.arange(inputs.near + 1, inputs.reach + 1)
         self._size = next_fast_len(len(inputs.timeline) + inputs.reach, real=True)
         shapes = np.stack([inputs.anomalies, inputs.shapes[:, Shape.HINGE]], axis=1)
         memory = np.vecdot(shapes[..., 1:], shapes[..., :-1]) / len(inputs.timeline)
@@ -34,7 +36,7 @@ class Delays:
         if not len(self._lags):
             return np.ones(len(columns), int), np.full(len(columns), -np.inf)
         whole = np.zeros(self._size, np.float32)
-        whole[self._inputs.rows] = scores
+        whole[self._rows] = scores
         squares = irfft(self._spectra[columns] * rfft(whole), self._size)[..., self._lags] ** 2 / len(scores)
         merits = squares.max(axis=1) + 2 * np.log(lag_chance(self._lags))
         return self._lags[merits.argmax(axis=1)], merits.max(axis=1)
@@ -44,7 +46,7 @@ class Products:
     """A factor is a column's calm anomaly at a near lag. They are numbered by lag, and then by column."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs, count = inputs, len(inputs.shapes)
+        self._periods, count = inputs.periods, len(inputs.shapes)
         depth = int(np.clip(_MOST_FACTORS // count, 1, inputs.near))
         self.lags, self.columns = np.divmod(np.arange(count, (depth + 1) * count), count)
         calm = inputs.shapes[:, Shape.CALM].clip(-_FACTOR_BOUND, _FACTOR_BOUND)
@@ -64,6 +66,6 @@ class Products:
         return sums**2 / self._lengths[first][:, second] - self._prices[first][:, second]
 
     def terms(self, first: np.ndarray, second: np.ndarray) -> Terms:
-        values = self._inputs.less_periods(np.multiply(self._factors[first], self._factors[second], dtype=float))
+        values = absorbed(np.multiply(self._factors[first], self._factors[second], dtype=float), self._periods)
         terms = Terms.of(values, self.columns[first], self.lags[first], Shape.PRODUCT, self.chances[first, second] / 2)
         return replace(terms, partners=self.columns[second])
