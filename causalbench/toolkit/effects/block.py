@@ -37,12 +37,13 @@ class Block:
 
     def _find(self, wanted: np.ndarray, column: int | None, lag: int | np.ndarray | None) -> np.ndarray:
         """In an order that is the same in any equation."""
-        terms = self.terms[wanted]
+        terms = self.terms
+        if column is not None:
+            wanted &= terms.columns == column
+        if lag is not None:
+            wanted &= np.isin(terms.lags, lag)
         order = np.lexsort((terms.shapes, terms.lags, terms.columns))
-        matching = np.isin(terms.columns, terms.columns if column is None else column)
-        return np.flatnonzero(wanted)[
-            order[(matching & np.isin(terms.lags, terms.lags if lag is None else lag))[order]]
-        ]
+        return order[wanted[order]]
 
     @property
     def unexplained(self) -> float:

@@ -118,6 +118,6 @@ class Dynamics:
             path = self.path(steps, slice(1))[:, 0]
             if np.abs(path[-steps // 4 :] - gain.estimate).max() <= _SETTLED * np.abs(path).max():
                 return gain, int(np.argmax(path / gain.estimate >= 0.5)) if gain.excludes_zero else None
-            if steps >= longest:
+            if steps >= longest or np.abs(path).max() * NEGLIGIBLE > max(abs(gain.estimate), self._unit):
                 return None, None
             steps *= 4

@@ -1,7 +1,7 @@
 """The slope, share, stability and response of a graph's edges, and each one's lags and curve."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -83,9 +83,8 @@ class Estimates:
             if self._asserted[source, target] and block.freedom >= FEWEST_SPARE_ROWS:
                 own_parts[source] = block.terms.values[line[0]]
 
-        for source in own_parts:
-            if self._turns(equations[0], source):
-                yield source, {"sign": 0, "turns": 1}
+        for source in self._turning(equations[0], own_parts):
+            yield source, {"sign": 0, "turns": 1}
         for source, (change, p_value) in zip(
             own_parts, changes_between_halves(equations[0], [*own_parts.values()]), strict=False
         ):
@@ -94,12 +93,15 @@ class Estimates:
     def turns(self, source: int, target: int) -> bool:
         """Whether the effect of an asserted edge between two single columns both rises and falls with its cause."""
         single = len(self._columns[source]) == len(self._columns[target]) == 1
-        return single and self._asserted[source, target] and self._turns(self._fitted(target)[0], source)
+        return single and self._asserted[source, target] and bool(self._turning(self._fitted(target)[0], [source]))
 
-    def _turns(self, equation: Equation, source: int) -> bool:
-        lag = int(self._lags[source, self._system.owners[equation.column]])
-        (block,) = equation.blocks({source: lag}, nonlinear=True)
-        return block.is_nonlinear and Curve(equation, block, self._columns[source][0], lag).turns()
+    def _turning(self, equation: Equation, sources: Iterable[int]) -> list[int]:
+        lags = {source: int(self._lags[source, self._system.owners[equation.column]]) for source in sources}
+        return [
+            source
+            for (source, lag), block in zip(lags.items(), equation.blocks(lags, nonlinear=True), strict=True)
+            if block.is_nonlinear and Curve(equation, block, self._columns[source][0], lag).turns()
+        ]
 
     def _ratio(self, source: int, target: int) -> float:
         """From a slope between standardised columns to one in the user's units."""
