@@ -12,10 +12,10 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import causalbench as cb
-from causalbench.toolkit.model import families, fit, inputs, instruments, scans
+from causalbench.toolkit.model import curves, families, fit, inputs, instruments, scans
 from causalbench.toolkit.prepare import pipeline, search
 from causalbench_ciln import CilnPlus
-from causalbench_ciln.plus import examine, interplay
+from causalbench_ciln.plus import interplay
 from causalbench_datasets.calibration import Development, MessySystem, SparseSystem
 
 ROWS = {
@@ -23,7 +23,7 @@ ROWS = {
     "No nuisance terms or scales": (pipeline, {"checked_kinds": lambda kinds: ()}),
     "The networks' predictions unused": (interplay, {"_USED_NATS": np.inf}),
     "No products among the controls": (fit, {"_PRODUCTS": 0}),
-    "No hinges of the fitted value among the controls": (examine, {"_INDEX_HINGES": 0}),
+    "No hinges of the fitted value among the controls": (curves, {"_INDEX_HINGES": 0}),
     "No cap on residuals": (families, {"_OUTLYING": 1e6}),
     "Terms as their own instruments": (instruments, {"_SHORTEST_MEMORY": 1e9}),
     "Two near lags, not three": (inputs, {"NEAR": 2}),

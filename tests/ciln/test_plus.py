@@ -76,6 +76,14 @@ def test_a_pure_interaction_is_found(solve):
     assert found(solve(CilnPlus(), cb.Series(values))) == [[0, 2], [1, 2]]
 
 
+def test_the_causes_of_rare_bursts_are_found(solve):
+    """Only the sum of eight causes passes the threshold, and in one row of eight."""
+    values = np.random.default_rng(0).standard_normal((3000, 12))
+    values[1:, 11] += 15 * np.maximum(values[:-1, :8] @ np.geomspace(0.12, 0.6, 8) - 1.2, 0)
+    p_values = solve(CilnPlus(), cb.Series(values, roles=["source"] * 11 + ["ordinary"])).p_values[:11, 11]
+    assert np.flatnonzero(p_values < 0.01).tolist() == list(range(8))
+
+
 def test_groups_gaps_and_constants(solve):
     values = np.column_stack([bent_chain()[:, [3, 0, 1, 2]], np.full(800, 7.0)])
     values[[50, 400], [1, 3]] = np.nan

@@ -20,7 +20,11 @@ def null_model_and_terms(shared):
     assert (model.selection.taken & ~selection.taken).any()
     controls = Controls(model, model.noise.roots) if shared else None
     others = np.vstack([model.terms.values[selection.taken], more])
-    return NullModel(model, selection, more, controls), others, inputs.lagged(inputs.shapes[0, 0], np.c_[[1, 2]])
+    return (
+        NullModel(model, selection, model.noise_of(selection), more, controls),
+        others,
+        inputs.lagged(inputs.shapes[0, 0], np.c_[[1, 2]]),
+    )
 
 
 def test_sharing_the_weighted_terms_changes_no_test():

@@ -87,7 +87,7 @@ class ModelTest:
         inputs, model, sets = self._inputs, self._model, alternatives(self._inputs) + within_a_step(self._inputs)
         banned = np.any([model.made_from(one) for one in (model.owners[source], *without)], axis=0)
         selection = model.selection.without(banned, free=model.terms.columns != NUISANCE)
-        null = NullModel(model, selection, np.empty((0, len(inputs.rows))))
+        null = NullModel(model, selection, model.noise_of(selection), np.empty((0, len(inputs.rows))))
         offered, picked = terms_of(inputs, np.array([source]), model.target, null.noise, np.zeros(len(inputs.rows)))
         outcome = null.test(offered, [one.places for one in sets], source in inputs.prepared.nuisance.levels)
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
+
 
 class Hinges:
     """Hinges at a column's median, then at its quartiles, then at its octiles and so on.
@@ -40,3 +42,8 @@ class Hinges:
     def slopes(self, values: np.ndarray) -> np.ndarray:
         """(hinges,): the mean derivative of each over the values."""
         return self._mixing[2:, 1:] @ np.append(1, np.mean(np.sign(values - self._knots) / 2 + 0.5, axis=1))
+
+
+def index_hinges(prediction: np.ndarray) -> np.ndarray:
+    """As controls, they let a response level off or take off."""
+    return Hinges(prediction, min(_INDEX_HINGES, len(prediction) // _ROWS_PER_INDEX_HINGE))(prediction)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causalbench.toolkit.least_squares import NEGLIGIBLE, Regression, Selection, surprise
-from causalbench.toolkit.model.fit import Model
+from causalbench.toolkit.model.fit import Model, Noise
 from causalbench.toolkit.model.instruments import less_persistent, within_trials
 from causalbench.toolkit.model.terms import NUISANCE
 
@@ -61,11 +61,13 @@ class Controls:
 class NullModel:
     """A target's model without some sources, ready to test them.
 
-    It has the terms of the `selection`, and `more` of its own, (terms, rows).
+    It has the terms of the `selection`, and `more` of its own, (terms, rows). The sources may explain its `noise`.
     """
 
-    def __init__(self, model: Model, selection: Selection, more: np.ndarray, shared: Controls | None = None) -> None:
-        self._model, self.noise = model, model.noise_of(selection)
+    def __init__(
+        self, model: Model, selection: Selection, noise: Noise, more: np.ndarray, shared: Controls | None = None
+    ) -> None:
+        self._model, self.noise = model, noise
         if shared is None or not np.array_equal(shared.roots, self.noise.roots):
             shared = Controls(model, self.noise.roots)
         more = np.vstack([model.terms.values[selection.taken & ~model.selection.taken], more])
@@ -75,7 +77,7 @@ class NullModel:
         self._second = Regression(weighted, self._first.purified(shared.instruments(more)))
         left = shared.plain.only(taken).residuals(np.vstack([self.noise.scores, weighted]))
         self._left = Regression(weighted, left[1:]).purified(left[0])
-        self._freedom = model.freedom - taken.sum() - len(more)
+        self._freedom = model.freedom - np.count_nonzero(model.seen & (noise.roots == 0)) - taken.sum() - len(more)
 
     def test(self, terms: np.ndarray, sets: Sequence[np.ndarray], levelled: bool) -> Outcome:
         """`terms` is (sources, terms, rows), and each set holds positions among the terms.

@@ -17,6 +17,8 @@ from causalbench.toolkit.model.scans import Delays, Products
 from causalbench.toolkit.model.terms import CURVE, MANY_LAGS, NUISANCE, Shape, Terms
 from causalbench.toolkit.prepare.prepared import Prepared
 
+BATCH_VALUES = 200_000
+"""So many fit the processor's cache."""
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 4
 _SHORTLIST, _PRODUCTS, _PROMISE = 60, 20, 0.6
 """In a round, at most so many terms and products join the search, if alone they earn this share of their price."""
@@ -49,7 +51,7 @@ class Noise:
     def scores(self) -> np.ndarray:
         """The residuals with equal variances of 1."""
         weighted = self.residuals * self.roots
-        return weighted / np.sqrt(weighted @ weighted / np.count_nonzero(self.roots) + NEGLIGIBLE**2)
+        return weighted / np.sqrt(weighted @ weighted / max(np.count_nonzero(self.roots), 1) + NEGLIGIBLE**2)
 
 
 class Model:
@@ -98,8 +100,8 @@ class Model:
         prices = self._prices(self.terms) * ~self._is_forced(self.terms)
         prices[0] = 0
         self.selection = Selection(self.terms.values, values, roots, prices, self.freedom)
-        self._deviations, self._trusted = self._sizes(self.selection)
-        self.noise = self._noise(self.selection, self._deviations, self._trusted)
+        self._deviations, self.trust = self._sizes(self.selection)
+        self.noise = self._noise(self.selection, self._deviations, self.trust)
 
     def _prices(self, terms: Terms) -> np.ndarray:
         own = self._own[terms.columns] & self._own[terms.partners]
@@ -119,7 +121,9 @@ class Model:
         weighted = np.vstack([regression.inputs, regression.residuals(self.noise.scores)]) * roots
         room, found, self.promise[:] = max(_SHORTLIST, 2 * len(weighted)), [], -np.inf
         for terms, waiting in (pool for pool in pools if pool[1].any()):
-            overlaps, lengths = terms.values @ weighted.T, np.einsum("tr,tr,r->t", terms.values, terms.values, roots**2)
+            batches = np.array_split(terms.values, 1 + terms.values.size // BATCH_VALUES)
+            overlaps = terms.values @ weighted.T
+            lengths = np.concatenate([np.square(batch) @ roots**2 for batch in batches])
             new = lengths - np.vecdot(overlaps[:, :-1] @ regression.inverse, overlaps[:, :-1])
             gains = overlaps[:, -1] ** 2 / (np.abs(new) + 100 * NEGLIGIBLE * (lengths + 1))
             prices = self._prices(terms)
@@ -149,6 +153,11 @@ class Model:
         terms = Terms.joined([inputs.products.terms(factors[first[best]], factors[second[best]]), *new])
         return terms, np.ones(len(terms), bool)
 
+    def centred(self, terms: list[np.ndarray]) -> np.ndarray:
+        """(terms, rows), less the levels of periods and trials that the target has."""
+        values = np.reshape(terms, (-1, len(self.seen)))
+        return self.inputs.less_levels(self.inputs.less_periods(values), self.target)
+
     def made_from(self, variable: int) -> np.ndarray:
         """By term."""
         return (self.owners[self.terms.columns] == variable) | (self.owners[self.terms.partners] == variable)
@@ -166,7 +175,7 @@ class Model:
             return self.noise
         if self.family.kind != "continuous":
             return self._noise(selection, *self._sizes(selection))
-        return self._noise(selection, self._deviations, self._trusted)
+        return self._noise(selection, self._deviations, self.trust)
 
     def _sizes(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
         """The noise's standard deviation in each row, and the trust in that row."""

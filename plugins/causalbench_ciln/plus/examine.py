@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
+from causalbench.toolkit.least_squares import Selection
 from causalbench.toolkit.model.alternatives import (
     KINDS,
     Alternative,
@@ -15,16 +16,16 @@ from causalbench.toolkit.model.alternatives import (
     terms_of,
     within_a_step,
 )
-from causalbench.toolkit.model.curves import Hinges
+from causalbench.toolkit.model.curves import index_hinges
 from causalbench.toolkit.model.edge_test import Controls, NullModel, Outcome
-from causalbench.toolkit.model.fit import Dictionary, Model
+from causalbench.toolkit.model.fit import BATCH_VALUES, Dictionary, Model
 from causalbench_ciln.plus.interplay import TARGETS_PER_STACK, Interplay, learn
+from causalbench_ciln.plus.interplay_test import InterplayTest
 
-_BATCH_VALUES = 200_000
-"""Sources are tested in batches that fit the processor's cache."""
 _MOST_UNUSED = 100
 """Of the sources that a target's model does not use, only the most promising are tested. The rest get p = 1."""
-_INDEX_HINGES, _ROWS_PER_INDEX_HINGE = 3, 50
+_NETWORK = Alternative("network", np.empty(0, int), KINDS["network"])
+"""The networks' use of a source once more, in `InterplayTest`. It comes last."""
 
 
 def examine(inputs: Dictionary, targets: np.ndarray) -> dict[str, np.ndarray]:
@@ -33,10 +34,10 @@ def examine(inputs: Dictionary, targets: np.ndarray) -> dict[str, np.ndarray]:
     for some in np.split(targets, range(TARGETS_PER_STACK, len(targets), TARGETS_PER_STACK)):
         models = [Model(inputs, target, inputs.prepared.scaled[target]) for target in some]
         for model, interplay in zip(models, learn(models), strict=True):
-            noise = {"scores": model.noise.scores.astype(np.float32), "noise": _noise_facts(model)}
+            noise = {"scores": model.noise.scores, "noise": _noise_facts(model)}
             for name, array in (_test_sources(model, interplay) | noise).items():
                 found[name].append(array)
-    return {name: np.array(arrays) for name, arrays in found.items()}
+    return {name: np.array(arrays, np.float32) for name, arrays in found.items()}
 
 
 def _noise_facts(model: Model) -> np.ndarray:
@@ -48,27 +49,37 @@ def _noise_facts(model: Model) -> np.ndarray:
 def _test_sources(model: Model, interplay: Interplay) -> dict[str, np.ndarray]:
     inputs, count = model.inputs, len(model.inputs.shapes)
     sets = alternatives(inputs) + within_a_step(inputs)
-    outcome, picked = Outcome(*np.zeros((4, count, len(sets)))), Picked(*np.ones((3, count)))
+    outcome, picked = Outcome(*np.zeros((4, count, len(sets) + 1))), Picked(*np.ones((3, count)))
     savings = np.zeros((count, 2))
     levelled = np.isin(np.arange(count), inputs.prepared.nuisance.levels)
-    size = max(1, _BATCH_VALUES // (inputs.each * len(inputs.rows)))
-    for sources, null, learned, saved in _null_models(model, interplay):
+    size = max(1, BATCH_VALUES // (inputs.each * len(inputs.rows)))
+    shared, networks = Controls(model, model.noise.roots), InterplayTest(model, interplay)
+    for variable, sources, selection, saved in _selections(model, interplay):
         savings[sources] = saved
+        # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
+        without = interplay.without.get(variable, interplay.prediction)
+        beyond = [*index_hinges(model.fitted(selection)), *[without] * bool(interplay.without)]
+        learned = inputs.less_periods(interplay.prediction - without)
+        null = NullModel(model, selection, model.noise_of(selection), model.centred(beyond), shared)
         for alike in (sources[levelled[sources]], sources[~levelled[sources]]):
             for some in (alike[start : start + size] for start in range(0, len(alike), size)):
                 terms, scanned = terms_of(inputs, some, model.target, null.noise, learned)
                 tested = null.test(terms, [one.places for one in sets], levelled[some[0]])
-                for whole, part in zip((*outcome, *picked), (*tested, *scanned), strict=True):
+                for whole, part in zip((*(one[:, :-1] for one in outcome), *picked), (*tested, *scanned), strict=True):
                     whole[some] = part
+        if variable in interplay.without:
+            for whole, part in zip(outcome, networks(variable, selection, levelled[sources].any()), strict=True):
+                whole[sources, -1:] = part
     deepest, used = np.zeros(count + 1), model.terms[model.selection.taken]
     np.maximum.at(deepest, used.columns, used.lags)
-    return _merged(sets, outcome, picked) | {"savings": savings, "nats": interplay.nats, "deepest": deepest[:-1]}
+    merged = _merged([*sets, _NETWORK], outcome, picked)
+    return merged | {"savings": savings, "nats": interplay.nats, "deepest": deepest[:-1]}
 
 
-def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarray, NullModel, np.ndarray, np.ndarray]]:
-    """Source columns, the model without them, what the networks make of them, and the cost that they save.
+def _selections(model: Model, interplay: Interplay) -> Iterator[tuple[int | None, np.ndarray, Selection, np.ndarray]]:
+    """A variable, its columns, the model's selection without them, and the cost that they save.
 
-    The sources that neither the model nor the networks use all share one null model.
+    The sources that neither the model nor the networks use all come together, as the variable None.
     """
     inputs, terms, owners = model.inputs, model.terms, model.owners[:-1]
     others = inputs.prepared.varies & (owners != owners[model.target])
@@ -78,7 +89,6 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
     used = others & (in_model | np.isin(owners, np.array(list(interplay.without))))
     unused = np.flatnonzero(others & ~used)
     others[unused[np.argsort(-model.promise[unused], kind="stable")[_MOST_UNUSED:]]] = False
-    shared = Controls(model, model.noise.roots)
     for variable in [None, *np.unique(owners[used]).tolist()]:
         sources = np.flatnonzero(others & (~used if variable is None else owners == variable))
         if not len(sources):
@@ -88,13 +98,7 @@ def _null_models(model: Model, interplay: Interplay) -> Iterator[tuple[np.ndarra
             selection = model.without(variable)
             with_more_nuisance = selection.without(model.made_from(variable), free=np.ones(len(terms), bool))
             saved = np.array([selection.cost, with_more_nuisance.cost]) - model.selection.cost
-
-        # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
-        index, prediction = model.fitted(selection), interplay.without.get(variable, interplay.prediction)
-        hinges = Hinges(index, min(_INDEX_HINGES, len(index) // _ROWS_PER_INDEX_HINGE))(index)
-        beyond = inputs.less_periods(np.vstack([hinges, prediction]) if interplay.without else hinges)
-        null = NullModel(model, selection, inputs.less_levels(beyond, model.target), shared)
-        yield sources, null, inputs.less_periods(interplay.prediction - prediction), saved
+        yield variable, sources, selection, saved
 
 
 def _merged(sets: list[Alternative], outcome: Outcome, picked: Picked) -> dict[str, np.ndarray]:

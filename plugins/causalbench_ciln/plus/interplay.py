@@ -1,5 +1,8 @@
 """CILN's networks, beside the additive models: they can learn how causes act together, in any form.
 
+They predict the target as it was recorded, from the ranks of the recorded values. A threshold or a product is lost once
+a level is taken out, and an outlier of the additive model may be the very response that they are there to find.
+
 As in `ciln`, a network pays for the information that it takes from each input. Here each lag of each source has its own
 noise scale, and the price follows the held-out error. A target has two networks, and each predicts the stretches that
 the other learned from. Their draws are fixed and their inputs are in an order of the data's own, so that neither a seed
@@ -10,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from causalbench.toolkit.model.fit import Dictionary, Model
 from causalbench.toolkit.model.terms import NUISANCE, Shape
@@ -27,16 +31,17 @@ _HIDDEN, _BATCH, _STEPS_PER_ROUND = (8, 8), 128, 20
 _FIRST_PRICE, _LAST_PRICE = 8, 24
 """A nat costs this many rows' worth of held-out error, rising through training from about the price of a term."""
 _FREE_UNTIL, _AVERAGED_FROM = 0.1, 0.4
-_MOST_COLUMNS = 32
-"""Among more, the networks see only those that the stack's models use most. This bounds the time."""
+_FEWEST_COLUMNS, _MOST_COLUMNS = 32, 128
+"""Between these, the networks see as many as the stack's models use. This bounds the time."""
 _USED_NATS = 0.1
-_INPUT_BOUND = 4.0
 
 
 @dataclass(frozen=True)
 class Interplay:
     """What one target's networks predict of it, in each row that they did not learn from."""
 
+    usable: np.ndarray
+    """The rows that have a reading and a whole window."""
     prediction: np.ndarray
     without: dict[int | None, np.ndarray]
     """For each other variable that they use, the prediction with it shut off."""
@@ -49,12 +54,12 @@ def learn(models: Sequence[Model]) -> list[Interplay]:
     columns = _columns(models)
     windows = _windows(inputs, columns)
     folds = np.arange(len(windows)) * _STRETCHES // len(windows) % _FOLDS
-    outputs = np.repeat([_partial_residuals(model) for model in models], _FOLDS, axis=0).astype(np.float32)
-    trains = np.array([(folds != fold) & model.seen for model in models for fold in range(_FOLDS)])
+    recorded = np.array([inputs.shapes[model.target, Shape.RECORDED, inputs.rows] for model in models])
+    usable = np.array([model.seen for model in models]) & (inputs.timeline.depth[inputs.rows] >= inputs.near)
+    trains = np.array([(folds != fold) & rows for rows in usable for fold in range(_FOLDS)])
     trains[~trains.any(axis=1)] = True
-    networks, taken = _train(
-        Problem(windows, outputs[:, :, None], trains, np.arange(len(columns) * inputs.near), Blend())
-    )
+    outputs = recorded.repeat(_FOLDS, axis=0).astype(np.float32)[:, :, None]
+    networks, taken = _train(Problem(windows, outputs, trains, np.arange(len(columns) * inputs.near), Blend()))
 
     found, owners = [], inputs.prepared.series.owners
     for number, (model, by_lag) in enumerate(zip(models, taken.reshape(len(models), -1, len(columns)), strict=True)):
@@ -65,7 +70,8 @@ def learn(models: Sequence[Model]) -> list[Interplay]:
             rows = np.flatnonzero(folds == fold)
             predictions[:, rows] = networks.predict(_FOLDS * number + fold, windows.past(rows), shut)
         by_column[columns] = by_lag.sum(axis=0) / _FOLDS
-        found.append(Interplay(predictions[0], dict(zip(used.tolist(), predictions[1:], strict=True)), by_column))
+        without = dict(zip(used.tolist(), predictions[1:], strict=True))
+        found.append(Interplay(usable[number], predictions[0], without, by_column))
     return found
 
 
@@ -76,22 +82,16 @@ def _columns(models: Sequence[Model]) -> np.ndarray:
         np.add.at(uses, model.terms.columns, np.abs(model.selection.coefficients))
         uses[model.target] = np.inf
     ordered = prepared.own_order()
-    return ordered[np.sort(np.argsort(-uses[ordered], kind="stable")[:_MOST_COLUMNS])]
+    count = np.clip(np.count_nonzero(uses[ordered]), _FEWEST_COLUMNS, _MOST_COLUMNS)
+    return ordered[np.sort(np.argsort(-uses[ordered], kind="stable")[:count])]
 
 
 def _windows(inputs: Dictionary, columns: np.ndarray) -> Windows:
     """Each trajectory's first row is repeated, so that every row of the models has a window."""
     timeline = inputs.timeline
     places = np.arange(len(timeline)) + inputs.near * np.cumsum(timeline.depth == 0)
-    values = inputs.shapes[columns, Shape.CALM].clip(-_INPUT_BOUND, _INPUT_BOUND).T.astype(np.float32)
+    values = standard(rankdata(inputs.shapes[columns, Shape.RECORDED], axis=1)).T.astype(np.float32)
     return Windows(values[np.searchsorted(places, np.arange(places[-1] + 1))], places[inputs.rows], inputs.near)
-
-
-def _partial_residuals(model: Model) -> np.ndarray:
-    """The target less the terms of its own past and of the nuisance, which would only distract a network."""
-    owners = model.owners[model.terms.columns]
-    by_sources = model.selection.coefficients * (owners != NUISANCE) * (owners != model.owners[model.target])
-    return standard(model.noise.residuals + by_sources @ model.terms.values)
 
 
 def _train(problem: Problem) -> tuple[Networks, np.ndarray]:
