@@ -23,9 +23,13 @@ class Regression:
 
     @cached_property
     def _products(self) -> np.ndarray:
-        """By their ridge, an input that repeats others shares its coefficient with them."""
+        """By their ridge, an input that repeats others shares its coefficient with them.
+
+        An input that is zero but for rounding errors explains nothing.
+        """
         sizes = np.vecdot(self.inputs, self.inputs)
-        return self.instruments @ self.inputs.T + np.diag(np.where(sizes > 0, _RIDGE * sizes, 1))
+        real = sizes > NEGLIGIBLE**2 * sizes.max(initial=0)
+        return self.instruments @ self.inputs.T + np.diag(np.where(real, _RIDGE * sizes, 1))
 
     @cached_property
     def inverse(self) -> np.ndarray:

@@ -19,6 +19,14 @@ def test_a_regression_is_that_of_statsmodels_with_and_without_instruments():
     np.testing.assert_allclose(Regression(inputs, instruments).coefficients(values), expected, atol=1e-8)
 
 
+def test_inputs_that_are_only_rounding_errors_explain_nothing():
+    """As are the lags of a column that was read in every other row."""
+    rng = np.random.default_rng(0)
+    real, values, instruments = rng.normal(size=(2, 200)), rng.normal(size=200), rng.normal(size=(4, 200))
+    found = Regression(np.vstack([real, np.full((2, 200), 1e-17)]), instruments).residuals(values)
+    np.testing.assert_allclose(found, IV2SLS(values, real.T, instruments[:2].T).fit().resid, atol=1e-8)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_stepwise_search_finds_what_trying_every_subset_does(seed):
     rng = np.random.default_rng(seed)
