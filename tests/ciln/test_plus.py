@@ -96,7 +96,7 @@ def test_groups_gaps_and_constants(solve):
 @pytest.mark.parametrize("dataset", [IndependentSeries(variables=8, steps=1000), CommonDriver(variables=8, steps=1000)])
 def test_p_values_of_absent_edges_are_near_uniform(solve, dataset):
     absent = []
-    for seed in range(500, 504):
+    for seed in range(500, 508):
         case = dataset.load(seed, {})
         p_values = solve(CilnPlus(), case.data).p_values
         assert (p_values[case.truth] < 1e-4).all()

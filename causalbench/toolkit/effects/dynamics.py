@@ -118,6 +118,7 @@ class Dynamics:
             path = self.path(steps, slice(1))[:, 0]
             if np.abs(path[-steps // 4 :] - gain.estimate).max() <= _SETTLED * np.abs(path).max():
                 return gain, int(np.argmax(path / gain.estimate >= 0.5)) if gain.excludes_zero else None
-            if steps >= longest or np.abs(path).max() * NEGLIGIBLE > max(abs(gain.estimate), self._unit):
+            exploded = np.abs(path).max() * NEGLIGIBLE > max(abs(gain.estimate), self._unit)
+            if exploded or steps >= longest:
                 return None, None
             steps *= 4

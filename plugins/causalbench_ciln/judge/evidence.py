@@ -1,4 +1,7 @@
-"""All that the judge gets to know. None of it depends on the order, names, units or signs of the columns."""
+"""All that the judge gets to know. None of it depends on the order, names or units of the columns.
+
+A column's sign matters only to where the networks start, and so to what they happen to learn.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -81,7 +84,7 @@ def _stacked(inputs: Inputs, *parts: Features) -> Evidence:
 
 def _together(inputs: Inputs) -> np.ndarray:
     calm = inputs.shapes[inputs.prepared.varies, Shape.CALM]
-    return np.sign(np.corrcoef(calm) + np.corrcoef(np.diff(calm))).astype(np.float16)
+    return np.sign(np.nan_to_num(np.corrcoef(calm) + np.corrcoef(np.diff(calm)))).astype(np.float16)
 
 
 def _add_habits(features: Features, inputs: Inputs) -> None:

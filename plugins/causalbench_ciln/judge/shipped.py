@@ -37,5 +37,5 @@ def answers(evidence: Evidence, ruled_out: np.ndarray, members: Sequence[Member]
     """(cause, effect, question): the members' mean log odds."""
     pairs = np.concatenate([evidence.pairs, ruled_out[:, :, None]], axis=2)[None]
     columns = evidence.columns.astype(np.float32)[None]
-    del evidence  # Among 1,000 columns, each copy of the pairs takes 360 MB.
+    del evidence  # Unless the caller keeps it, this frees 360 MB among 1,000 columns.
     return np.mean([log_odds(member, pairs, columns)[0] for member in members or load()], axis=0, dtype=float)

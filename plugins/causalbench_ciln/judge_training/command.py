@@ -63,9 +63,9 @@ class Training(cb.SeriesMethod):
 
 def train_judge(
     out: Annotated[Path, typer.Argument(help="A folder that every worker can reach. Its finished files are reused.")],
-    systems: Annotated[int, typer.Option(min=1, max=10**6, help="Simulated recordings to learn from.")] = 10000,
+    systems: Annotated[int, typer.Option(min=1, max=10**6, help="Simulated recordings to learn from.")] = 6500,
     glances: Annotated[int, typer.Option(min=0, help="More, seen only through the quick views.")] = 11000,
-    small: Annotated[int, typer.Option(min=0, help="More, of few series, which are quick to test.")] = 20000,
+    small: Annotated[int, typer.Option(min=0, help="More, of few series, which are quick to test.")] = 12000,
     networks: Annotated[int, typer.Option(min=1, help="Networks whose log odds are averaged.")] = 4,
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the recordings.")] = 10,
     workers: Annotated[int | None, typer.Option(min=0, help="Ray actors; 0 stays in this process.")] = None,

@@ -32,7 +32,7 @@ _FIRST_PRICE, _LAST_PRICE = 8, 24
 """A nat costs this many rows' worth of held-out error, rising through training from about the price of a term."""
 _FREE_UNTIL, _AVERAGED_FROM = 0.1, 0.4
 _FEWEST_COLUMNS, _MOST_COLUMNS = 32, 128
-"""Between these, the networks see as many as the stack's models use. This bounds the time."""
+"""The networks see as many columns as the stack's models use, but no fewer and no more than these."""
 _USED_NATS = 0.1
 
 
