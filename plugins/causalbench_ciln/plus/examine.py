@@ -53,7 +53,7 @@ def _test_sources(model: Model, interplay: Interplay) -> dict[str, np.ndarray]:
     savings = np.zeros((count, 2))
     levelled = np.isin(np.arange(count), inputs.prepared.nuisance.levels)
     size = max(1, BATCH_VALUES // (inputs.each * len(inputs.rows)))
-    shared, networks = Controls(model, model.noise.roots), InterplayTest(model, interplay)
+    shared, networks = Controls(model, model.noise.roots), InterplayTest(model, interplay.usable)
     for variable, sources, selection, saved in _selections(model, interplay):
         savings[sources] = saved
         # A response that saturates, or anything else that is not additive, would show as edges among its causes' kin.
@@ -68,7 +68,8 @@ def _test_sources(model: Model, interplay: Interplay) -> dict[str, np.ndarray]:
                 for whole, part in zip((*(one[:, :-1] for one in outcome), *picked), (*tested, *scanned), strict=True):
                     whole[some] = part
         if variable in interplay.without:
-            for whole, part in zip(outcome, networks(variable, selection, levelled[sources].any()), strict=True):
+            tested = networks(without, learned, selection, levelled[sources].any())
+            for whole, part in zip(outcome, tested, strict=True):
                 whole[sources, -1:] = part
     deepest, used = np.zeros(count + 1), model.terms[model.selection.taken]
     np.maximum.at(deepest, used.columns, used.lags)

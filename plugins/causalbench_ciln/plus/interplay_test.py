@@ -13,23 +13,24 @@ from causalbench.toolkit.model.curves import index_hinges
 from causalbench.toolkit.model.edge_test import Controls, NullModel, Outcome
 from causalbench.toolkit.model.fit import Model, Noise
 from causalbench.toolkit.model.terms import Shape
-from causalbench_ciln.plus.interplay import Interplay
 
 
 class InterplayTest:
-    def __init__(self, model: Model, interplay: Interplay) -> None:
-        self._model, self._interplay = model, interplay
+    def __init__(self, model: Model, usable: np.ndarray) -> None:
+        self._model, self._usable = model, usable
 
     @cached_property
     def _controls(self) -> Controls:
-        return Controls(self._model, np.sqrt(self._model.trust) * self._interplay.usable)
+        return Controls(self._model, np.sqrt(self._model.trust) * self._usable)
 
-    def __call__(self, variable: int | None, selection: Selection, levelled: bool) -> Outcome:
-        """The terms of the `selection` are controls, since shutting a source off lets no other stand in for it."""
-        model, inputs, interplay = self._model, self._model.inputs, self._interplay
-        own, without = inputs.shapes[model.target, Shape.RECORDED], interplay.without[variable]
+    def __call__(self, without: np.ndarray, learned: np.ndarray, selection: Selection, levelled: bool) -> Outcome:
+        """`without` is the networks' prediction with the source shut off, and `learned` what the source adds to it.
+
+        The terms of the `selection` are controls, since shutting a source off lets no other stand in for it.
+        """
+        model, inputs = self._model, self._model.inputs
+        own = inputs.shapes[model.target, Shape.RECORDED]
         beyond = [without, *index_hinges(without), *(inputs.lagged(own, lag) for lag in range(1, inputs.near + 1))]
         noise = Noise(without, model.centred([own[inputs.rows] - without])[0], self._controls.roots)
         null = NullModel(model, selection, noise, model.centred(beyond), self._controls)
-        learned = inputs.less_periods(interplay.prediction - without)
         return null.test(learned[None, None], [np.array([0])], levelled)
